@@ -1,0 +1,1 @@
+//! Sessions, the page engine and the tool pipeline of tabwright.
