@@ -1,0 +1,267 @@
+//! The keeper: a small process that owns one Chrome and its debugging pipe.
+//!
+//! It lends the pipe to one client at a time over an owner-only socket. So no debugging port is
+//! open, Chrome outlives a crashed daemon, and Chrome is closed if no daemon comes back.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use parking_lot::{Condvar, Mutex};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::platform;
+
+/// What to run. It comes as one line on stdin, so that nothing shows in the process list.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Orders {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub socket: PathBuf,
+    /// How long Chrome stays up with no client.
+    pub grace: Duration,
+}
+
+/// One line on stdout says how the start went. The first message on the socket is one of these too.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Greeting {
+    Listening,
+    Ready { pid: u32, session: String },
+    Busy,
+    Failed(String),
+}
+
+/// A command that the keeper carries out itself.
+pub(super) const CLOSE: &str = "Keeper.close";
+/// The last event on the socket. `clean` says that Chrome ended of its own accord.
+pub(super) const EXITED: &str = "Keeper.exited";
+
+const FIRST_CLIENT_PATIENCE: Duration = Duration::from_secs(20);
+const CLOSING_PATIENCE: Duration = Duration::from_secs(5);
+const LAST_WORDS_BYTES: usize = 2000;
+
+struct Keeper {
+    pid: u32,
+    to_chrome: Mutex<PipeWriter>,
+    state: Mutex<State>,
+    changed: Condvar,
+    last_words: Mutex<VecDeque<u8>>,
+}
+
+struct State {
+    client: Option<Arc<UnixStream>>,
+    /// The client works under a browser session of its own. Detaching it drops all that the client attached.
+    session: Option<String>,
+    close_at: Option<Instant>,
+    closing: bool,
+}
+
+/// The whole life of the keeper process.
+pub fn run() -> io::Result<()> {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    let orders: Orders = serde_json::from_str(&line)?;
+    let report = |greeting: &Greeting| writeln!(io::stdout(), "{}", json!(greeting));
+
+    let lock = platform::private_file().open(orders.socket.with_extension("lock"))?;
+    // The last keeper of this profile may still be closing its Chrome.
+    if !(0..150)
+        .any(|_| lock.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(20))).is_ok())
+    {
+        return report(&Greeting::Busy);
+    }
+    let _ = fs::remove_file(&orders.socket);
+    let listener = platform::with_short_path(&orders.socket, |path| UnixListener::bind(path))?;
+    let (mut chrome, to_chrome, from_chrome) = match start_chrome(&orders) {
+        Ok(started) => started,
+        Err(cause) => return report(&Greeting::Failed(cause.to_string())),
+    };
+    let keeper = Arc::new(Keeper {
+        pid: chrome.id(),
+        to_chrome: Mutex::new(to_chrome),
+        state: Mutex::new(State {
+            client: None,
+            session: None,
+            close_at: Some(Instant::now() + FIRST_CLIENT_PATIENCE),
+            closing: false,
+        }),
+        changed: Condvar::new(),
+        last_words: Mutex::default(),
+    });
+    let stderr = chrome.stderr.take();
+    let listening = keeper.spawn(move |keeper| keeper.remember_words(stderr));
+    keeper.spawn(move |keeper| keeper.forward(from_chrome));
+    keeper.spawn(move |keeper| keeper.accept(&listener, orders.grace));
+    keeper.spawn(|keeper| keeper.close_when_due());
+    let _ = report(&Greeting::Listening);
+
+    let status = chrome.wait()?;
+    platform::kill_group(keeper.pid);
+    // A Chrome that fails at once is gone before its client has come to hear why.
+    let _ = (0..100).any(|_| {
+        thread::sleep(Duration::from_millis(2));
+        let state = keeper.state.lock();
+        state.session.is_some()
+            || state.closing
+            || (listening.is_finished() && state.client.is_some())
+    });
+    let _ = fs::remove_file(&orders.socket);
+    let words =
+        String::from_utf8_lossy(keeper.last_words.lock().make_contiguous()).trim().to_owned();
+    let state = keeper.state.lock();
+    let failed = Greeting::Failed(format!("it ended with {status}. {words}"));
+    match (&state.client, &state.session) {
+        (Some(client), Some(_)) => {
+            say(client, &json!({ "method": EXITED, "params": { "clean": status.success() } }))
+        }
+        (Some(client), None) => say(client, &failed),
+        (None, _) => {}
+    }
+    report(&failed)
+}
+
+fn start_chrome(orders: &Orders) -> io::Result<(Child, PipeWriter, PipeReader)> {
+    let ((chrome_reads, to_chrome), (from_chrome, chrome_writes)) = (io::pipe()?, io::pipe()?);
+    let mut command = Command::new(&orders.program);
+    command
+        .args(&orders.args)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .process_group(0);
+    platform::pass_debugging_pipe(
+        &mut command,
+        chrome_reads.as_raw_fd(),
+        chrome_writes.as_raw_fd(),
+    );
+    Ok((command.spawn()?, to_chrome, from_chrome))
+}
+
+fn say(mut client: &UnixStream, message: &impl Serialize) {
+    let _ = client.write_all(format!("{}\0", json!(message)).as_bytes());
+}
+
+/// Calls `handle` with each whole message, its NUL included. A torn last one is dropped.
+fn each_message(source: impl Read, mut handle: impl FnMut(&[u8])) {
+    let mut reader = BufReader::with_capacity(1 << 16, source);
+    loop {
+        let mut message = Vec::new();
+        if reader.read_until(0, &mut message).is_err() || message.last() != Some(&0) {
+            return;
+        }
+        handle(&message);
+    }
+}
+
+impl Keeper {
+    fn spawn(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Arc<Self>) + Send + 'static,
+    ) -> thread::JoinHandle<()> {
+        let keeper = self.clone();
+        thread::spawn(move || work(&keeper))
+    }
+
+    fn tell_chrome(&self, id: u8, method: &str, params: &serde_json::Value) {
+        let message = format!("{}\0", json!({ "id": id, "method": method, "params": params }));
+        let _ = self.to_chrome.lock().write_all(message.as_bytes());
+    }
+
+    fn remember_words(&self, stderr: Option<impl Read>) {
+        let Some(mut stderr) = stderr else { return };
+        let mut chunk = [0; 4096];
+        while let Ok(count @ 1..) = stderr.read(&mut chunk) {
+            let mut words = self.last_words.lock();
+            words.extend(&chunk[..count]);
+            let excess = words.len().saturating_sub(LAST_WORDS_BYTES);
+            words.drain(..excess);
+        }
+    }
+
+    fn forward(&self, from_chrome: PipeReader) {
+        each_message(from_chrome, |message| {
+            let mut state = self.state.lock();
+            let Some(client) = state.client.clone() else { return };
+            if state.session.is_some() {
+                drop(state);
+                let _ = (&*client).write_all(message);
+            } else if message.starts_with(br#"{"id":1,"#) {
+                let reply: serde_json::Value =
+                    serde_json::from_slice(&message[..message.len() - 1]).unwrap_or_default();
+                state.session = reply["result"]["sessionId"].as_str().map(String::from);
+                let greeting =
+                    state.session.clone().map(|session| Greeting::Ready { pid: self.pid, session });
+                say(
+                    &client,
+                    &greeting.unwrap_or_else(|| Greeting::Failed(reply["error"].to_string())),
+                );
+            }
+        });
+    }
+
+    fn accept(self: &Arc<Self>, listener: &UnixListener, grace: Duration) {
+        for client in listener.incoming().flatten().map(Arc::new) {
+            let mut state = self.state.lock();
+            // A new daemon may knock before the old one's socket has been seen to close.
+            self.changed.wait_while_for(
+                &mut state,
+                |state| state.client.is_some(),
+                Duration::from_millis(300),
+            );
+            if state.client.is_some() {
+                say(&client, &Greeting::Busy);
+            } else if !state.closing {
+                (state.client, state.close_at) = (Some(client.clone()), None);
+                self.spawn(move |keeper| keeper.serve(&client, grace));
+            }
+        }
+    }
+
+    fn serve(&self, client: &UnixStream, grace: Duration) {
+        self.tell_chrome(1, "Target.attachToBrowserTarget", &json!({}));
+        let close = format!(r#"{{"method":"{CLOSE}""#);
+        each_message(client, |message| {
+            if message.starts_with(close.as_bytes()) {
+                self.state.lock().close_at = Some(Instant::now());
+                self.changed.notify_all();
+            } else {
+                let _ = self.to_chrome.lock().write_all(message);
+            }
+        });
+        let session = self.state.lock().session.take();
+        if let Some(session) = &session {
+            self.tell_chrome(2, "Target.detachFromTarget", &json!({ "sessionId": session }));
+        }
+        let mut state = self.state.lock();
+        state.client = None;
+        // A Chrome that never answered holds nothing worth waiting for.
+        let grace = if session.is_some() { grace } else { Duration::ZERO };
+        state.close_at.get_or_insert(Instant::now() + grace);
+        self.changed.notify_all();
+    }
+
+    fn close_when_due(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        loop {
+            match state.close_at {
+                Some(at) if at <= Instant::now() => break,
+                Some(at) => drop(self.changed.wait_until(&mut state, at)),
+                None => self.changed.wait(&mut state),
+            }
+        }
+        state.closing = true;
+        drop(state);
+        // Asked to close, Chrome writes its cookies out first. A hung one may not even read the request.
+        self.spawn(|keeper| keeper.tell_chrome(3, "Browser.close", &json!({})));
+        thread::sleep(CLOSING_PATIENCE);
+        platform::kill_group(self.pid);
+    }
+}

@@ -1,0 +1,205 @@
+//! A Chrome that we start, behind a keeper.
+
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+use super::backend::{Backend, Link};
+use super::keeper::{Greeting, Orders};
+use crate::cdp::Transport;
+use crate::platform::{self, Env};
+use crate::{Caller, Code, Config, Error, Hosting, Result, Service};
+
+const START_PATIENCE: Duration = Duration::from_secs(45);
+/// How long Chrome waits for a daemon that has died. The next command starts one.
+const DAEMON_GRACE: Duration = Duration::from_secs(300);
+
+const FLAGS: [&str; 14] = [
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launched {
+    pub program: PathBuf,
+    pub data_dir: PathBuf,
+    pub headless: bool,
+    pub args: Vec<String>,
+    env: Env,
+}
+
+/// The browser that a caller gets: the one they name, the one in the config, or the first one found.
+pub fn browser_program(caller: &Caller, config: &Config) -> Result<PathBuf> {
+    let missing = |what: String| Error::new(Code::ExternalDependencyMissing, what);
+    match caller.var("TABWRIGHT_CHROME").or(config.browser.path.as_deref()) {
+        Some(name) => {
+            let path = if name.contains('/') { caller.path(Path::new(name)) } else { name.into() };
+            platform::find_program(&path.to_string_lossy(), &caller.env).ok_or_else(|| {
+                missing(format!("the browser {name} is not a program that can be run"))
+                    .hint("Correct TABWRIGHT_CHROME, or [browser] path in config.toml.")
+            })
+        }
+        None => platform::find_browser(&caller.env).ok_or_else(|| {
+            missing("no Chrome, Chromium, Edge or Brave was found".into())
+                .hint("Install one, or set TABWRIGHT_CHROME to its path.")
+        }),
+    }
+}
+
+impl Launched {
+    pub fn new(caller: &Caller, config: &Config, data_dir: PathBuf) -> Result<Self> {
+        let headless = match caller.var("TABWRIGHT_HEADLESS").map(str::to_lowercase).as_deref() {
+            Some("1" | "true") => true,
+            Some("0" | "false") => false,
+            Some(other) => {
+                return Err(Error::new(
+                    Code::ConfigError,
+                    format!("TABWRIGHT_HEADLESS is `{other}`"),
+                )
+                .hint("Set it to 1 or 0."));
+            }
+            None => config.browser.headless.unwrap_or_else(|| !platform::has_display(&caller.env)),
+        };
+        let mut env = caller.env.clone();
+        env.retain(|name, _| name != "TABWRIGHT_KEY" && !name.starts_with("ANTHROPIC_"));
+        Ok(Self {
+            program: browser_program(caller, config)?,
+            data_dir,
+            headless,
+            args: config.browser.args.clone(),
+            env,
+        })
+    }
+
+    fn command_line(&self) -> Vec<String> {
+        let mut args: Vec<String> = FLAGS.map(String::from).into();
+        args.push(format!("--user-data-dir={}", self.data_dir.display()));
+        if self.headless {
+            args.extend(["--headless", "--mute-audio", "--window-size=1280,860"].map(String::from));
+        }
+        if platform::is_root() {
+            args.push("--no-sandbox".into());
+        }
+        args.extend(self.args.iter().cloned());
+        args
+    }
+
+    async fn start_keeper(&self, service: &Service, socket: &Path) -> Result<Link> {
+        let program = platform::own_program().map_err(Error::internal)?;
+        let mut command = std::process::Command::new(&program);
+        command.arg("keeper").env_clear().envs(&self.env).current_dir("/");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        platform::detach(&mut command);
+        let mut keeper =
+            tokio::process::Command::from(command).spawn().map_err(Error::io("run", &program))?;
+        let (Some(mut stdin), Some(stdout)) = (keeper.stdin.take(), keeper.stdout.take()) else {
+            return Err(Error::internal("the keeper has no pipes"));
+        };
+        tokio::spawn(async move { keeper.wait().await });
+
+        let grace =
+            if service.hosting() == Hosting::Daemon { DAEMON_GRACE } else { Duration::ZERO };
+        let orders = Orders {
+            program: self.program.clone(),
+            args: self.command_line(),
+            socket: socket.into(),
+            grace,
+        };
+        let line = serde_json::to_string(&orders).map_err(Error::internal)? + "\n";
+        stdin.write_all(line.as_bytes()).await.map_err(Error::io("start", &program))?;
+        let mut lines = BufReader::new(stdout).lines();
+        loop {
+            let line = lines.next_line().await.ok().flatten().unwrap_or_default();
+            match serde_json::from_str(&line)
+                .unwrap_or_else(|_| Greeting::Failed("its keeper ended".into()))
+            {
+                // If Chrome has already ended, the next line says why.
+                Greeting::Listening => match self.join(socket).await {
+                    Some(link) => return link,
+                    None => continue,
+                },
+                other => return Err(self.refusal(other)),
+            }
+        }
+    }
+
+    /// `None` if no keeper is there.
+    async fn join(&self, socket: &Path) -> Option<Result<Link>> {
+        let stream = platform::with_short_path(socket, |path| UnixStream::connect(path)).ok()?;
+        stream.set_nonblocking(true).ok()?;
+        let mut transport =
+            Transport::nul_separated(tokio::net::UnixStream::from_std(stream).ok()?);
+        Some(match serde_json::from_slice(&transport.incoming.next().await?).ok()? {
+            Greeting::Ready { pid, session } => {
+                Ok(Link { transport, session: Some(session), pid: Some(pid) })
+            }
+            other => Err(self.refusal(other)),
+        })
+    }
+
+    fn refusal(&self, greeting: Greeting) -> Error {
+        let folder = self.data_dir.display();
+        let Greeting::Failed(words) = greeting else {
+            return Error::new(Code::ProfileInUse, format!("another tabwright process is using the profile in {folder}")).hint(
+                "Open another profile, or run `tabwright mcp` without --standalone so that clients share one Chrome.",
+            );
+        };
+        let locked = self.data_dir.join("SingletonLock").is_symlink()
+            && words.contains("exit status: ")
+            && !words.contains("display");
+        let hint = match locked {
+            true => format!("If a Chrome is already running on {folder}, quit it or use attach_session."),
+            false => "With no display, set TABWRIGHT_HEADLESS=1. To use another browser, set TABWRIGHT_CHROME.".into(),
+        };
+        Error::new(Code::LaunchFailed, format!("{} did not start: {words}", self.program.display()))
+            .hint(hint)
+    }
+}
+
+#[async_trait]
+impl Backend for Launched {
+    fn key(&self) -> String {
+        hex::encode(&Sha256::digest(self.data_dir.as_os_str().as_encoded_bytes())[..8])
+    }
+
+    fn is_owned(&self) -> bool {
+        true
+    }
+
+    async fn connect(&self, service: &Service) -> Result<Link> {
+        let socket = service.home().run_file(&format!("{}.sock", self.key()))?;
+        let connect = async {
+            // Only a daemon takes over a running Chrome. A standalone server's must end with it.
+            if service.hosting() == Hosting::Daemon
+                && let Some(link) = self.join(&socket).await
+            {
+                return link;
+            }
+            platform::make_private_dir(&self.data_dir)
+                .map_err(Error::io("create", &self.data_dir))?;
+            self.start_keeper(service, &socket).await
+        };
+        let silent =
+            || self.refusal(Greeting::Failed(format!("it gave no answer in {START_PATIENCE:?}")));
+        tokio::time::timeout(START_PATIENCE, connect).await.map_err(|_| silent())?
+    }
+}

@@ -1,0 +1,52 @@
+//! Shares each browser among its sessions, and closes it after the last one.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{Backend, Browser};
+use crate::{Result, Service};
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    slots: parking_lot::Mutex<HashMap<String, Arc<tokio::sync::Mutex<Slot>>>>,
+}
+
+/// Each has a lock of its own, so that a slow launch holds up no other profile.
+#[derive(Default)]
+struct Slot {
+    browser: Option<Arc<Browser>>,
+    sessions: HashSet<String>,
+}
+
+impl Pool {
+    fn slot(&self, backend: &dyn Backend) -> Arc<tokio::sync::Mutex<Slot>> {
+        self.slots.lock().entry(backend.key()).or_default().clone()
+    }
+
+    /// The backend's live connection, made if there is none.
+    pub async fn join(
+        &self,
+        service: &Service,
+        backend: &dyn Backend,
+        session: &str,
+    ) -> Result<Arc<Browser>> {
+        let mut slot = self.slot(backend).lock_owned().await;
+        let browser = match slot.browser.take().filter(|browser| !browser.cdp.is_closed()) {
+            Some(browser) => browser,
+            None => Browser::connect(service, backend).await?,
+        };
+        slot.browser = Some(browser.clone());
+        slot.sessions.insert(session.into());
+        Ok(browser)
+    }
+
+    pub async fn leave(&self, backend: &dyn Backend, session: &str) {
+        let mut slot = self.slot(backend).lock_owned().await;
+        slot.sessions.remove(session);
+        if slot.sessions.is_empty()
+            && let Some(browser) = slot.browser.take()
+        {
+            browser.close().await;
+        }
+    }
+}

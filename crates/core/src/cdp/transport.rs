@@ -1,0 +1,54 @@
+//! Ways to carry CDP messages.
+
+use std::io;
+use std::pin::Pin;
+
+use async_tungstenite::tungstenite::protocol::WebSocketConfig;
+use async_tungstenite::tungstenite::{self, Message};
+use futures::stream::BoxStream;
+use futures::{Sink, SinkExt, StreamExt, future, sink, stream};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+
+/// A sink and a stream of JSON texts. The stream ends when the other side is gone.
+pub struct Transport {
+    pub outgoing: Pin<Box<dyn Sink<String, Error = io::Error> + Send>>,
+    pub incoming: BoxStream<'static, Vec<u8>>,
+}
+
+impl Transport {
+    /// Messages that each end in a NUL, as on Chrome's debugging pipe.
+    pub fn nul_separated(socket: UnixStream) -> Self {
+        let (reader, writer) = socket.into_split();
+        let incoming =
+            stream::unfold(BufReader::with_capacity(1 << 16, reader), |mut reader| async {
+                let mut message = Vec::new();
+                reader.read_until(0, &mut message).await.ok()?;
+                (message.pop() == Some(0)).then_some((message, reader))
+            });
+        let outgoing = sink::unfold(writer, |mut writer, mut message: String| async move {
+            message.push('\0');
+            writer.write_all(message.as_bytes()).await?;
+            Ok(writer)
+        });
+        Self { outgoing: Box::pin(outgoing), incoming: incoming.boxed() }
+    }
+
+    pub async fn web_socket(url: &str) -> Result<Self, tungstenite::Error> {
+        // A full-page screenshot is far over the default limits.
+        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let (socket, _) =
+            async_tungstenite::tokio::connect_async_with_config(url, Some(unlimited)).await?;
+        let (writer, reader) = StreamExt::split(socket);
+        let outgoing = writer
+            .sink_map_err(io::Error::other)
+            .with(|text: String| future::ok(Message::text(text)));
+        let incoming =
+            reader.take_while(|message| future::ready(message.is_ok())).filter_map(|message| {
+                future::ready(
+                    message.ok().filter(Message::is_text).map(|text| text.into_data().to_vec()),
+                )
+            });
+        Ok(Self { outgoing: Box::pin(outgoing), incoming: incoming.boxed() })
+    }
+}

@@ -1,0 +1,571 @@
+//! Putting values into fields, and confirming that the fields took them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde::Deserialize;
+use serde_json::json;
+use zeroize::Zeroizing;
+
+use super::attempt::{Actor, Attempt, Obstacle, Verdict, or_retry};
+use super::locate::Described;
+use super::{Chord, Element, Frame, Point, Press};
+use crate::{Code, Error, Input, Result, text};
+
+/// How long a page that sets its state later, as frameworks do, gets to show it.
+const EFFECT_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Field {
+    kind: String,
+    pub text: Option<String>,
+    pub password: bool,
+    pub checked: Option<bool>,
+    selected: Vec<String>,
+    multiple: bool,
+    radio: bool,
+    is_list: bool,
+    disabled: bool,
+    origin: String,
+}
+
+/// What to type: the caller's text, or a sealed secret by its name.
+#[derive(Clone, Copy)]
+pub enum Typing<'a> {
+    Text(&'a str),
+    Secret(&'a str),
+}
+
+#[derive(Deserialize)]
+struct Begun {
+    points: Vec<Point>,
+    before: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Typed {
+    text: Option<String>,
+    handed_over: bool,
+    full: bool,
+    page_changed: bool,
+}
+
+fn refused<T>(why: &str, hint: &str) -> Result<Attempt<T>> {
+    Ok(Err(Obstacle::Refused { why: why.into(), hint: hint.into() }))
+}
+
+/// Masks and formatters add spaces and signs and change case, but keep the letters and digits.
+fn essence(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+impl Element {
+    /// The control that this is the label of, or itself, with its state.
+    pub(crate) async fn field(&self) -> Result<(Self, Field)> {
+        let (control, field): (Described, Field) = self.ask("field", json!([])).await?;
+        Ok((control.within(&self.frame), field))
+    }
+}
+
+impl Actor<'_> {
+    /// A secret is looked up only once the frame is known, as it is bound to an origin.
+    async fn text_for(self, typing: Typing<'_>, field: &Field) -> Result<Zeroizing<String>> {
+        let (service, session) = (self.call.service(), self.call.session()?);
+        match typing {
+            Typing::Secret(name) => {
+                service.secrets()?.for_typing(self.call, name, &field.origin).await
+            }
+            Typing::Text(text) => {
+                let expanded = service
+                    .redactors()
+                    .iter()
+                    .try_fold(text.to_owned(), |text, redactor| redactor.expand(session, text))?;
+                Ok(expanded.replace("\r\n", "\n").into())
+            }
+        }
+    }
+
+    /// Replaces what a field of any kind holds. Returns what to say of it.
+    pub async fn fill(self, selector: &str, typing: Typing<'_>) -> Result<String> {
+        let attempt = |element: Element, number| async move {
+            let (control, field) = element.field().await?;
+            let text = self.text_for(typing, &field).await?;
+            let is_secret = matches!(typing, Typing::Secret(_));
+            match (field.kind.as_str(), text.trim().to_lowercase().as_str()) {
+                ("text", _) => self.try_insert(&control, &text, field.password || is_secret).await,
+                _ if is_secret => {
+                    refused("is not a text field", "A secret goes only into a text field.")
+                }
+                ("value", _) => self.try_set(&control, &text).await,
+                (kind, _) if kind == "select" || field.is_list => {
+                    self.try_select(&control, &field, &[text.to_string()], number).await
+                }
+                ("check", "true" | "on" | "yes" | "1") => {
+                    self.try_check(&element, true, number).await
+                }
+                ("check", "false" | "off" | "no" | "0") => {
+                    self.try_check(&element, false, number).await
+                }
+                ("check", _) => refused(
+                    "is checked or not, and holds no text",
+                    "Pass true or false, or use check.",
+                ),
+                ("file", _) => refused("takes files", "Use upload."),
+                _ => refused(
+                    "is not a field",
+                    "Name an input, a select or an editor. A custom control needs click or press_key.",
+                ),
+            }
+        };
+        Ok(self.retry(selector, attempt).await?.1)
+    }
+
+    async fn begin_typing(
+        self,
+        control: &Element,
+        text: &str,
+        replace: bool,
+    ) -> Result<Attempt<Begun>> {
+        Ok(control
+            .ask::<Verdict<Begun>>("beginTyping", json!([text, replace]))
+            .await?
+            .within(&control.frame))
+    }
+
+    async fn emit_typing(
+        self,
+        frame: &Arc<Frame>,
+        at: SystemTime,
+        corners: Vec<Point>,
+        chars: usize,
+    ) {
+        let target = self.afterwards(frame.viewport_box(corners)).await.ok().flatten().flatten();
+        self.emit(at, &Input::Type { target, chars });
+    }
+
+    async fn try_insert(
+        self,
+        control: &Element,
+        text: &str,
+        hide: bool,
+    ) -> Result<Attempt<String>> {
+        let (frame, label) = (&control.frame, control.label(self.call));
+        let begun = or_retry!(self.begin_typing(control, text, true).await?);
+        let at = SystemTime::now();
+        if !text.is_empty() {
+            Self::delivered(
+                self.page
+                    .guarded(self.page.cdp.run("Input.insertText", json!({ "text": text })))
+                    .await,
+            )?;
+        } else if begun.before.as_ref().is_some_and(|before| !before.is_empty()) {
+            self.strike(&Chord::parse("Backspace")?).await?;
+        }
+        let typed = self.afterwards(frame.ask::<Typed>("endTyping", json!([true]))).await?;
+        self.emit_typing(frame, at, begun.points, text.chars().count()).await;
+        let Some(Typed { text: Some(holds), .. }) = typed else {
+            return Ok(Ok(format!("Filled {label}.")));
+        };
+        let shown = || {
+            if hide {
+                "something else".into()
+            } else {
+                text::quote(&self.call.excerpt(&holds, 200))
+            }
+        };
+        if holds.split_whitespace().eq(text.split_whitespace()) {
+            Ok(Ok(format!("Filled {label}.")))
+        } else if !hide
+            && essence(&holds) == essence(text)
+            && (text.is_empty() || !essence(text).is_empty())
+        {
+            Ok(Ok(format!("Filled {label}. The page wrote it as {}.", shown())))
+        } else if frame.witness(true).await.is_ok_and(|seen| seen.stopped) {
+            Ok(Err(Obstacle::blocked("unfocusable")))
+        } else {
+            Err(self
+                .no_effect(control, &format!("holds {} after being filled", shown()))
+                .hint("The page changed or rejected the text. Try type_text."))
+        }
+    }
+
+    async fn try_set(self, control: &Element, value: &str) -> Result<Attempt<String>> {
+        #[derive(Deserialize)]
+        struct Set {
+            wanted: String,
+        }
+        let at = SystemTime::now();
+        if let Some(verdict) =
+            Self::delivered(control.ask::<Verdict<Set>>("setValue", json!([value])).await)?
+        {
+            let set = or_retry!(verdict.within(&control.frame));
+            self.confirm(control, at, "was set back by the page", |field| {
+                field.text.as_ref() == Some(&set.wanted)
+            })
+            .await?;
+        }
+        Ok(Ok(format!("Filled {}.", control.label(self.call))))
+    }
+
+    /// Waits for a field to be as it was set. One that the page has replaced, or left, cannot be asked.
+    async fn confirm(
+        self,
+        control: &Element,
+        at: SystemTime,
+        failure: &str,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<()> {
+        if let Ok(Some(corners)) = self.afterwards(control.ask("corners", json!([]))).await {
+            self.emit_typing(&control.frame, at, corners, 0).await;
+        }
+        self.await_field(control, failure, holds).await
+    }
+
+    async fn await_field(
+        self,
+        control: &Element,
+        failure: &str,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<()> {
+        let started = tokio::time::Instant::now();
+        while self
+            .afterwards(control.ask::<Field>("fieldLater", json!([])))
+            .await?
+            .is_some_and(|field| !holds(&field))
+        {
+            if started.elapsed() > EFFECT_PATIENCE {
+                return Err(self.no_effect(control, failure));
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
+    }
+
+    /// The element that has the keyboard, in whichever frame.
+    pub async fn focused(self) -> Result<Option<Element>> {
+        #[derive(Deserialize)]
+        struct Focus {
+            element: Described,
+            frame: Option<String>,
+        }
+        let mut frame = self.page.main_frame()?;
+        loop {
+            frame.learn_child_frames().await?;
+            let Some(focus) =
+                self.in_time(frame.ask::<Option<Focus>>("focused", json!([]))).await?
+            else {
+                return Ok(None);
+            };
+            match focus.frame.and_then(|id| self.page.frame(&id)) {
+                Some(child) => frame = child,
+                None => return Ok(Some(focus.element.within(&frame))),
+            }
+        }
+    }
+
+    /// Types key by key at the end of a field, or at the caret if it has the focus already.
+    pub async fn type_text(self, selector: Option<&str>, typing: Typing<'_>) -> Result<Element> {
+        let nowhere = || {
+            Error::new(Code::NotActionable, "nothing has the keyboard focus")
+                .hint("Give a selector. For a shortcut, use press_key.")
+        };
+        let selector = match selector {
+            Some(selector) => selector.to_owned(),
+            None => self.focused().await?.ok_or_else(nowhere)?.reference(),
+        };
+        let attempt = |element: Element, _| async move {
+            let (control, field) = element.field().await?;
+            if matches!(typing, Typing::Secret(_)) && field.kind != "text" {
+                return refused("is not a text field", "A secret goes only into a text field.");
+            }
+            let text = self.text_for(typing, &field).await?;
+            let begun = or_retry!(self.begin_typing(&control, "", false).await?);
+            Ok(Ok((control, field, text, begun)))
+        };
+        let (_, (control, field, text, begun)) = self.retry(&selector, attempt).await?;
+        let (frame, at) = (&control.frame, SystemTime::now());
+        let mut struck = 0;
+        for (done, c) in text.chars().enumerate() {
+            if frame.is_retired() || self.page.is_navigating() || self.page.dialog().is_some() {
+                return Err(self.no_effect(
+                    &control,
+                    &format!("got only {done} characters before the page left or opened a dialog"),
+                ));
+            }
+            if c.is_control() && c != '\n' {
+                // The Tab key would leave the field.
+                Self::delivered(
+                    self.page
+                        .guarded(self.page.cdp.run("Input.insertText", json!({ "text": c })))
+                        .await,
+                )?;
+            } else {
+                struck += usize::from(self.strike(&Chord::typing(c)).await?);
+            }
+        }
+        let outcome = self
+            .afterwards(async {
+                Ok((
+                    frame.witness(false).await?,
+                    frame.ask::<Typed>("endTyping", json!([false])).await?,
+                ))
+            })
+            .await?;
+        self.emit_typing(frame, at, begun.points, text.chars().count()).await;
+        let Some((seen, typed)) = outcome else { return Ok(control) };
+        if seen.stopped || (seen.keys < struck && typed.text == begun.before) {
+            let thief = seen.stray.map_or_else(
+                || "elsewhere".into(),
+                |stray| format!("to {}", stray.within(frame).label_with_ref(self.call)),
+            );
+            return Err(self.no_effect(
+                &control,
+                &format!("got {} of {struck} keys: the focus moved {thief}", seen.keys),
+            ));
+        }
+        if field.kind == "text" && !typed.handed_over && !text.contains('\n') && !text.is_empty() {
+            let holds = typed.text.unwrap_or_default();
+            if begun.before.as_ref() == Some(&holds) && !typed.page_changed
+                || (typed.full && !essence(&holds).contains(&essence(&text)))
+            {
+                return Err(self.no_effect(
+                    &control,
+                    if typed.full {
+                        "is full, and did not take all of the text"
+                    } else {
+                        "did not take the text"
+                    },
+                ));
+            }
+        }
+        Ok(control)
+    }
+
+    pub async fn select(self, selector: &str, wanted: &[String]) -> Result<String> {
+        let attempt = |element: Element, number| async move {
+            let (control, field) = element.field().await?;
+            self.try_select(&control, &field, wanted, number).await
+        };
+        Ok(self.retry(selector, attempt).await?.1)
+    }
+
+    fn no_such_option(
+        self,
+        control: &Element,
+        wanted: &str,
+        options: impl Iterator<Item = String>,
+    ) -> Error {
+        let options: Vec<String> =
+            options.take(40).map(|option| text::quote(&self.call.excerpt(&option, 60))).collect();
+        Error::new(
+            Code::ElementNotFound,
+            format!("{} has no single option {}", control.label(self.call), text::quote(wanted)),
+        )
+        .hint(format!("Its options include: {}.", options.join(", ")))
+    }
+
+    async fn try_select(
+        self,
+        control: &Element,
+        field: &Field,
+        wanted: &[String],
+        attempt: usize,
+    ) -> Result<Attempt<String>> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Choice {
+            Missing { missing: String, options: Vec<String> },
+            Made { chosen: Vec<String> },
+        }
+        let at = SystemTime::now();
+        let chosen = if field.kind == "select" {
+            let verdict =
+                Self::delivered(control.ask::<Verdict<Choice>>("choose", json!([wanted])).await)?;
+            match or_retry!(verdict.map_or(Ok(Choice::Made { chosen: wanted.into() }), |verdict| {
+                verdict.within(&control.frame)
+            })) {
+                Choice::Missing { missing, options } => {
+                    return Err(self.no_such_option(control, &missing, options.into_iter()));
+                }
+                Choice::Made { chosen } => {
+                    self.confirm(control, at, "was set back by the page", |field| {
+                        field.selected == chosen
+                    })
+                    .await?;
+                    chosen
+                }
+            }
+        } else if field.is_list {
+            or_retry!(self.pick_by_clicking(control, wanted, attempt).await?)
+        } else {
+            return refused(
+                "is not a select or a list of options",
+                "Click it, and then click the choice.",
+            );
+        };
+        let chosen: Vec<String> =
+            chosen.iter().map(|label| text::quote(&self.call.excerpt(label, 80))).collect();
+        Ok(Ok(format!(
+            "Selected {} in {}.",
+            if chosen.is_empty() { "nothing".into() } else { chosen.join(", ") },
+            control.label(self.call)
+        )))
+    }
+
+    /// For a list that the page draws itself: opens it if need be, and clicks the options.
+    async fn pick_by_clicking(
+        self,
+        list: &Element,
+        wanted: &[String],
+        attempt: usize,
+    ) -> Result<Attempt<Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            element: Described,
+            selected: bool,
+        }
+        let options = || list.ask::<Vec<Listed>>("listOptions", json!([]));
+        let mut chosen = Vec::new();
+        for label in wanted {
+            if options().await?.is_empty() {
+                or_retry!(self.try_click(list, Press::default(), attempt).await?);
+            }
+            let started = tokio::time::Instant::now();
+            let mut shown = options().await?;
+            while shown.is_empty() && started.elapsed() < EFFECT_PATIENCE {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+                shown = options().await?;
+            }
+            let shown: Vec<_> = shown
+                .into_iter()
+                .map(|option| (option.element.within(&list.frame), option.selected))
+                .collect();
+            let fits: Vec<_> = shown
+                .iter()
+                .filter(|(option, _)| option.name().to_lowercase() == label.trim().to_lowercase())
+                .collect();
+            let [(option, selected)] = fits[..] else {
+                return Err(self.no_such_option(
+                    list,
+                    label,
+                    shown.iter().map(|(option, _)| option.name().to_owned()),
+                ));
+            };
+            if !(*selected && wanted.len() > 1) {
+                self.click(&option.reference(), Press::default()).await?;
+            }
+            chosen.push(option.name().to_owned());
+        }
+        Ok(Ok(chosen))
+    }
+
+    pub async fn check(self, selector: &str, checked: bool) -> Result<String> {
+        Ok(self
+            .retry(selector, |element, number| async move {
+                self.try_check(&element, checked, number).await
+            })
+            .await?
+            .1)
+    }
+
+    async fn try_check(
+        self,
+        element: &Element,
+        checked: bool,
+        attempt: usize,
+    ) -> Result<Attempt<String>> {
+        let (control, field) = element.field().await?;
+        let (label, state) =
+            (control.label(self.call), if checked { "checked" } else { "unchecked" });
+        if field.kind != "check" {
+            return refused("is not a checkbox, a radio button or a switch", "Use click.");
+        } else if field.checked == Some(checked) {
+            return Ok(Ok(format!("{label} was already {state}.")));
+        } else if field.radio && !checked {
+            return refused(
+                "is a radio button, which cannot be unchecked",
+                "Check another in its group.",
+            );
+        }
+        or_retry!(self.try_click(&control, Press::default(), attempt).await?);
+        // A box that was neither takes a second click if the first went the other way.
+        if field.checked.is_none()
+            && self
+                .afterwards(control.ask::<Field>("fieldLater", json!([])))
+                .await?
+                .is_some_and(|now| now.checked == Some(!checked))
+        {
+            or_retry!(self.try_click(&control, Press::default(), attempt).await?);
+        }
+        self.await_field(&control, &format!("was clicked, but is not {state}"), |field| {
+            field.checked == Some(checked)
+        })
+        .await?;
+        Ok(Ok(format!("{label} is now {state}.")))
+    }
+
+    /// Gives files to an input, or to the chooser that clicking the element opens.
+    pub async fn upload(self, selector: &str, files: &[PathBuf]) -> Result<Element> {
+        let attempt = |element: Element, number| async move {
+            let (control, field) = element.field().await?;
+            if field.kind != "file" {
+                return Ok(self
+                    .try_click(&element, Press::default(), number)
+                    .await?
+                    .map(|()| None));
+            }
+            let input = (
+                control.frame.clone(),
+                json!({ "objectId": control.frame.object_of(control.id).await? }),
+                field.multiple,
+            );
+            Ok(if field.disabled { Err(Obstacle::blocked("disabled")) } else { Ok(Some(input)) })
+        };
+        let (element, input) = self.retry(selector, attempt).await?;
+        let (frame, mut params, multiple) = match input {
+            Some(input) => input,
+            None => {
+                self.page
+                    .wait(Duration::from_secs(3), || self.page.state.lock().chooser.is_some())
+                    .await?;
+                let chooser = self
+                    .page
+                    .state
+                    .lock()
+                    .chooser
+                    .take()
+                    .filter(|chooser| chooser.backend_node_id.is_some())
+                    .ok_or_else(|| {
+                        Error::new(
+                            Code::NoFileChooser,
+                            format!(
+                                "{} was clicked, but opened no file chooser",
+                                element.label(self.call)
+                            ),
+                        )
+                        .hint("Name the file input, even a hidden one, as with input[type=file].")
+                    })?;
+                let frame =
+                    self.page.frame(&chooser.frame_id).unwrap_or_else(|| element.frame.clone());
+                (
+                    frame,
+                    json!({ "backendNodeId": chooser.backend_node_id }),
+                    chooser.mode == "selectMultiple",
+                )
+            }
+        };
+        if files.len() > 1 && !multiple {
+            return Err(Error::new(
+                Code::MultipleNotSupported,
+                format!("{} takes one file", element.label(self.call)),
+            )
+            .hint("Upload them one at a time."));
+        }
+        params["files"] = files.iter().map(|file| file.to_string_lossy()).collect();
+        Self::delivered(self.page.guarded(frame.cdp.run("DOM.setFileInputFiles", params)).await)
+            .map(|_| element)
+    }
+}

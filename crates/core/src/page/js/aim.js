@@ -1,0 +1,170 @@
+// Finds a point at which a pointer reaches an element and nothing else.
+import { boxesOf, closest, elementAt, isVisible, isWithin, nextFrame, parentOf } from "./dom.js";
+import { standIn } from "./query.js";
+import { idFor, sight } from "./refs.js";
+import { INTERACTIVE, isDisabled, roleOf } from "./roles.js";
+import { mayMove } from "./watch.js";
+
+/** @typedef {{x: number, y: number}} Point */
+/** Why an attempt failed. `by` is the element in the way. @typedef {{blocked: string, by?: Described}} Blocked */
+/** @typedef {{id: number, role: string, name: string}} Described */
+
+/** @param {Element} el @returns {Described} */
+export function describe(el) {
+  const { role, name } = sight(el);
+  return { id: idFor(el), role: role === "generic" ? el.localName : role, name };
+}
+
+/** @param {Element} el */
+export function isControl(el) {
+  return INTERACTIVE.has(roleOf(el) ?? "");
+}
+
+/** Whether input that lands on `hit` is input to `el`: not to a control of its own inside `el`.
+ * @param {Element | null} hit @param {Element} el @param {boolean} [loosely] Any descendant will do. */
+export function reaches(hit, el, loosely) {
+  const isLabel = (/** @type {Element} */ each) => each instanceof HTMLLabelElement && each.control === el;
+  const first = closest(hit, (each) => each === el || isLabel(each) || (!loosely && isControl(each)));
+  return first !== null && (first === el || isLabel(first));
+}
+
+const SPREAD = [0.5, 0.3, 0.7, 0.1, 0.9, 0.02, 0.98];
+
+/** Points in the part of `el` that is in the viewport, the most central first. @param {Element} el */
+function* candidates(el) {
+  const view = { right: document.documentElement.clientWidth || innerWidth, bottom: innerHeight };
+  const boxes = boxesOf(el).slice(0, 8).flatMap((box) => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [width, height] = [Math.min(box.right, view.right) - left, Math.min(box.bottom, view.bottom) - top];
+    return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
+  });
+  for (const fy of SPREAD) {
+    for (const fx of SPREAD) for (const box of boxes) yield { x: box.left + box.width * fx, y: box.top + box.height * fy };
+  }
+}
+
+/** @param {Element} el @param {boolean} loosely @returns {Point | Blocked} */
+export function pointOn(el, loosely) {
+  /** @type {Element | null} */
+  let cover = null;
+  /** @type {Point | null} */
+  let onChild = null;
+  for (const shape of new Set([el, standIn(el)])) {
+    for (const point of isVisible(shape) ? candidates(shape) : []) {
+      const hit = elementAt(point.x, point.y);
+      if (reaches(hit, el)) return point;
+      if (reaches(hit, el, true)) onChild ??= point;
+      else cover ??= hit;
+    }
+  }
+  // A wrapper that one control fills is clicked on that control, as a person would.
+  if (onChild && (loosely || controlsIn(el) === 1)) return onChild;
+  if (onChild) return { blocked: "container" };
+  return cover ? coveredBy(cover, el) : { blocked: "offscreen" };
+}
+
+/** @param {Element} el */
+function controlsIn(el) {
+  return [...el.querySelectorAll("*")].filter(isControl).length || 1;
+}
+
+/** @param {Element} cover @param {Element} el @returns {Blocked} */
+function coveredBy(cover, el) {
+  if (getComputedStyle(el).pointerEvents === "none" && isWithin(el, cover)) return { blocked: "inert" };
+  // The panel that holds the cover says more than the `div` that was hit.
+  const panel = closest(cover, (each) => !isWithin(el, each) && /dialog|banner|navigation|alert|menu/.test(roleOf(each) ?? ""));
+  const modal = document.querySelector("dialog:modal");
+  return { blocked: "covered", by: describe(panel ?? (modal && !isWithin(el, modal) ? modal : cover)) };
+}
+
+/** Each scroll position above `el`. @param {Element} el */
+export function scrollOffsets(el) {
+  const offsets = [];
+  for (let up = parentOf(el); up; up = parentOf(up)) offsets.push(up.scrollTop, up.scrollLeft);
+  return offsets;
+}
+
+/** @type {ScrollLogicalPosition[]} */
+const ALIGNMENTS = ["center", "end", "start"];
+
+/**
+ * @param {Element} el
+ * @param {{enabled: boolean, loosely: boolean, attempt: number, scroll: boolean}} options
+ *   `scroll` is set when a frame further out found the point hidden.
+ */
+export async function aim(el, { enabled, loosely, attempt, scroll }) {
+  const shape = isVisible(el) ? el : standIn(el);
+  if (!isVisible(shape)) return { blocked: "hidden" };
+  if (enabled && isDisabled(el)) return { blocked: "disabled" };
+  const top = shape.getBoundingClientRect().top;
+  const offsets = String(scrollOffsets(shape));
+  if (scroll || "blocked" in pointOn(el, loosely)) {
+    const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
+    shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
+  }
+  const scrolled = scroll || String(scrollOffsets(shape)) !== offsets;
+  // Scrolling may set a sticky header or a lazy list in motion.
+  if (scrolled) await nextFrame();
+  if (mayMove(shape) && (await isMoving(shape, scrolled))) return { blocked: "moving" };
+  if (!el.isConnected) return { blocked: "detached" };
+  const point = pointOn(el, loosely);
+  if ("blocked" in point) return point;
+  const { x, y, width, height } = shape.getBoundingClientRect();
+  return { point, box: { x, y, width, height }, scrolledBy: scrolled ? top - y : 0 };
+}
+
+/** The middle of what shows of `el`, scrolled to if none does. It may be covered. @param {Element} el */
+export async function middleInView(el) {
+  const shows = (/** @type {Point} */ { x, y }) => document.elementsFromPoint(x, y).some((hit) => isWithin(hit, el) || hit === /** @type {ShadowRoot} */ (el.getRootNode()).host);
+  if (![...candidates(el)].some(shows)) {
+    el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    await nextFrame();
+  }
+  const points = [...candidates(el)];
+  return points.find(shows) ?? points[0] ?? { x: 0, y: 0 };
+}
+
+/** A pulsing button never rests, but its middle stays put, which is enough. @param {Element} el @param {boolean} framed A frame has just begun. */
+async function isMoving(el, framed) {
+  const middle = () => {
+    const box = el.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+  };
+  // An animation moves only as frames begin, so measure at the start of two.
+  if (!framed) await nextFrame();
+  const [x, y] = middle();
+  await nextFrame();
+  const [laterX, laterY] = middle();
+  return Math.hypot(laterX - x, laterY - y) > 0.25;
+}
+
+/** Where a point of a frame lies in this document. `point` is in fractions of the frame's size.
+ * @param {HTMLElement} frame @param {Point} point */
+export function throughFrame(frame, point) {
+  const style = getComputedStyle(frame);
+  const [left, right, top, bottom] = ["left", "right", "top", "bottom"].map((side) => parseFloat(style.getPropertyValue(`padding-${side}`)));
+  const local = new DOMPoint(
+    frame.clientLeft + left + point.x * (frame.clientWidth - left - right) - frame.offsetWidth / 2,
+    frame.clientTop + top + point.y * (frame.clientHeight - top - bottom) - frame.offsetHeight / 2,
+    0,
+    0,
+  );
+  // Every flat transform keeps a box's middle at the middle of its bounds, so only the linear part is needed.
+  let matrix = new DOMMatrix().scale(frame.currentCSSZoom ?? 1);
+  for (let el = /** @type {Element | null} */ (frame); el; el = parentOf(el)) {
+    const { transform, rotate, scale } = getComputedStyle(el);
+    const own = new DOMMatrix().rotate(parseFloat(rotate) || 0);
+    if (scale !== "none") own.scaleSelf(...scale.split(" ").map(Number));
+    matrix = own.multiply(new DOMMatrix(transform)).multiply(matrix);
+  }
+  const box = frame.getBoundingClientRect();
+  const offset = matrix.transformPoint(local);
+  return { x: box.x + box.width / 2 + offset.x, y: box.y + box.height / 2 + offset.y };
+}
+
+/** What keeps a pointer at `point` from entering `frame`, if anything. @param {Element} frame @param {Point} point @returns {Blocked | null} */
+export function frameObstacle(frame, point) {
+  const hit = elementAt(point.x, point.y);
+  if (hit === frame) return null;
+  return hit ? coveredBy(hit, frame) : { blocked: "offscreen" };
+}

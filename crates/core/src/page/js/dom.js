@@ -1,0 +1,148 @@
+// The flat tree: the DOM as it is drawn, with shadow roots and slots resolved.
+
+/** Closed roots, which only CDP can find, by their hosts. @type {WeakMap<Element, ShadowRoot>} */
+export const closedRoots = new WeakMap();
+
+/** @param {Element} el */
+export function shadowOf(el) {
+  return el.shadowRoot ?? closedRoots.get(el) ?? null;
+}
+
+/** @param {Node} node @returns {Element | null} */
+export function parentOf(node) {
+  const slot = /** @type {Element} */ (node).assignedSlot;
+  if (slot) return slot;
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  for (const hidden of closedRoots.get(parent)?.querySelectorAll("slot") ?? []) {
+    if (hidden.assignedNodes().includes(node)) return hidden;
+  }
+  return parent;
+}
+
+/** @param {Element} el @returns {Node[]} */
+export function childrenOf(el) {
+  const assigned = el instanceof HTMLSlotElement ? el.assignedNodes() : [];
+  if (assigned.length) return assigned;
+  const children = [];
+  for (let child = (shadowOf(el) ?? el).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/** The nearest of `start` and its ancestors that passes `test`.
+ * @param {Element | null} start @param {(el: Element) => unknown} test */
+export function closest(start, test) {
+  for (let el = start; el; el = parentOf(el)) if (test(el)) return el;
+  return null;
+}
+
+/** @param {Element | null} el @param {Element} ancestor */
+export function isWithin(el, ancestor) {
+  return closest(el, (each) => each === ancestor) !== null;
+}
+
+/** Every element under `root`, in shadow roots too.
+ * @param {ParentNode} root @param {Element[]} found */
+export function allElements(root, found = []) {
+  for (const el of root.querySelectorAll("*")) {
+    found.push(el);
+    const shadow = shadowOf(el);
+    if (shadow) allElements(shadow, found);
+  }
+  return found;
+}
+
+/** The innermost element that takes a pointer at this point. @param {number} x @param {number} y */
+export function elementAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (let shadow; hit && (shadow = shadowOf(hit)); ) {
+    const inner = shadow.elementFromPoint(x, y);
+    if (!inner || inner === hit || inner.getRootNode() !== shadow) return slotAt(hit, x, y) ?? hit;
+    hit = inner;
+  }
+  return hit;
+}
+
+/** A hit on slotted text is reported as a hit on the host, though it is drawn in the slot.
+ * @param {Element} host @param {number} x @param {number} y */
+function slotAt(host, x, y) {
+  const under = childrenOf(host).length ? [...host.childNodes].filter((node) => node instanceof Text) : [];
+  const text = under.find((node) =>
+    [...rangeOf(node).getClientRects()].some((r) => x >= r.left && x <= r.right && y >= r.top && y <= r.bottom),
+  );
+  return text ? parentOf(text) : null;
+}
+
+/** @param {Node} node */
+function rangeOf(node) {
+  const range = document.createRange();
+  range.selectNodeContents(node);
+  return range;
+}
+
+/** The element that has the keyboard. */
+export function focusedElement() {
+  let el = document.activeElement;
+  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  return el;
+}
+
+/** The boxes that an element is drawn in: one for each line, if it wraps.
+ * @param {Element} el @returns {DOMRect[]} */
+export function boxesOf(el) {
+  const filled = (/** @type {DOMRectList} */ rects) => [...rects].filter((r) => r.width > 0 && r.height > 0);
+  const own = filled(el.getClientRects());
+  // `display: contents` and a wrapper of floats have no area, but what they hold does.
+  return own.length || !el.firstChild ? own : filled(rangeOf(el).getClientRects());
+}
+
+/** @param {Element} el */
+export function isVisible(el) {
+  const style = getComputedStyle(el);
+  if (style.visibility !== "visible") return false;
+  return (style.display === "contents" || el.checkVisibility()) && boxesOf(el).length > 0;
+}
+
+/** @param {Element} el */
+export function isEditable(el) {
+  return el instanceof HTMLElement && el.isContentEditable;
+}
+
+/** Fields stay secret after a "show password" button changes their type. @type {WeakSet<Element>} */
+export const passwords = new WeakSet();
+
+/** @param {Element} el */
+export function isPassword(el) {
+  if (!(el instanceof HTMLInputElement)) return false;
+  const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none" && el.isConnected;
+  if (el.type === "password" || /-password\b/.test(el.autocomplete) || masked) passwords.add(el);
+  return passwords.has(el);
+}
+
+/** @param {string} text */
+export function squash(text) {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** Elements whose text is never drawn. */
+export const UNDRAWN = new Set(["script", "style", "noscript", "template", "head", "datalist", "title", "desc", "defs"]);
+
+/** The children that are drawn: a closed `details` shows only its summary. @param {Element} el */
+export function drawnChildren(el) {
+  if (el instanceof HTMLDetailsElement && !el.open) return [...el.querySelectorAll(":scope > summary")].slice(0, 1);
+  return childrenOf(el);
+}
+
+/** Resolves after the next frame, or soon anyway, as a hidden page draws none. */
+export function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 50);
+  });
+}
+
+/** Resolves after the timers that are already due. */
+export function nextTask() {
+  return new Promise((resolve) => setTimeout(resolve));
+}

@@ -1,0 +1,279 @@
+// What the host can ask of a frame. Elements go by their ids, and results are plain data.
+import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
+import { currentRoute } from "./context.js";
+import { closedRoots, closest, elementAt, focusedElement, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
+import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js";
+import { search, select, standIn } from "./query.js";
+import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./refs.js";
+import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
+import { roleOf, statesOf, valueOf } from "./roles.js";
+import { scrollWithin } from "./scroll.js";
+import { safeHtml, visibleText } from "./text.js";
+import { frameIds, listening, refresh, tree } from "./tree.js";
+import { activity, catchUp, markDirty, observe, rest, stopWatching } from "./watch.js";
+
+/** @typedef {import("./aim.js").Point} Point */
+
+/** @type {Map<string, WeakRef<HTMLElement>>} */
+const frameElements = new Map();
+/** The element of the action in hand, and the one before it, which the pointer has now left. */
+const acted = { on: /** @type {Element | null} */ (null), before: /** @type {Element | null} */ (null), route: "", changes: 0 };
+/** @type {Set<Element>} */
+const closedHosts = new Set();
+
+class Detached extends Error {}
+
+/** @param {number} id */
+function elementFor(id) {
+  const el = entries[id - 1]?.el;
+  if (!el?.isConnected) throw new Detached();
+  return el;
+}
+
+/** @param {number} id */
+function actOn(id) {
+  const el = elementFor(id);
+  if (el !== acted.on) acted.before = acted.on;
+  acted.on = el;
+  acted.route = currentRoute();
+  return el;
+}
+
+/** @param {import("./query.js").Match[]} matches @param {number} limit */
+function summarize(matches, limit) {
+  const visible = matches.filter(({ el }) => isVisible(el) || isVisible(standIn(el)));
+  const listed = (visible.length ? visible : matches).slice(0, limit).map(({ el, text }) => {
+    const { role, name } = sight(el);
+    const value = valueOf(el, role) || (name ? "" : squash(text ?? ""));
+    const line = { el, role, name, value, states: statesOf(el, role), id: idFor(el), children: [], walk: 0 };
+    return { row: rowOf(line, 0, false), text };
+  });
+  return { total: matches.length, visible: visible.length, listed };
+}
+
+/** Input is sent in the coordinates of the visual viewport; a frame's are fractions of its size. @param {Point} point */
+function outward({ x, y }) {
+  if (window !== top) return { x: x / innerWidth, y: y / innerHeight };
+  return { x: x - (visualViewport?.offsetLeft ?? 0), y: y - (visualViewport?.offsetTop ?? 0) };
+}
+
+/** @param {{x: number, y: number, width: number, height: number}} box */
+const cornersOf = (box) => [outward(box), outward({ x: box.x + box.width, y: box.y + box.height })];
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const methods = {
+  /** @param {string} frameId @param {HTMLElement} el */
+  adoptFrame(frameId, el) {
+    frameIds.set(el, frameId);
+    frameElements.set(frameId, new WeakRef(el));
+    markDirty(el);
+  },
+  /** @param {ShadowRoot[]} roots */
+  adoptRoots(...roots) {
+    // The frames of one process are described together, so some roots are another's.
+    for (const root of roots.filter((each) => each.ownerDocument === document && !closedHosts.has(each.host))) {
+      closedRoots.set(root.host, root);
+      closedHosts.add(root.host);
+      observe(root);
+      markDirty(root.host);
+    }
+  },
+  closedRootCount() {
+    for (const host of closedHosts) if (!host.isConnected) closedHosts.delete(host);
+    return closedHosts.size;
+  },
+  /** @param {("click" | "other")[]} kinds @param {Node[]} nodes */
+  adoptListeners(kinds, ...nodes) {
+    nodes.forEach((node, i) => {
+      if (!(node instanceof Element) || node.ownerDocument !== document) return;
+      listening.set(node, kinds[i]);
+      markDirty(node);
+    });
+  },
+  /** @param {number | null} scope @param {boolean} urls */
+  view: (scope, urls) => wholeView(scope ? elementFor(scope) : null, urls),
+  /** @param {number} patience */
+  async rest(patience) {
+    await rest(acted.on, patience);
+  },
+  /** @param {boolean} scanned CDP has looked for what a walk cannot see. */
+  changes(scanned) {
+    if (acted.on?.isConnected) acknowledge(acted.on, acted.route);
+    for (const el of [acted.on, acted.before, focusedElement()]) if (el?.isConnected) distrustAround(el);
+    refresh(false);
+    const { unknown } = tree;
+    tree.unknown = false;
+    return unknown && !scanned ? null : changedRows();
+  },
+  acknowledge() {
+    if (acted.on?.isConnected) acknowledge(acted.on, acted.route);
+  },
+
+  /** What a ref stands for now. `now` is what its node has become. @param {number} id */
+  resolve(id) {
+    const entry = entries[id - 1];
+    const node = entry.el;
+    if (!isIntact(entry)) {
+      refresh(true);
+      // A walk passes over elements with no role, and hidden ones.
+      if (node?.isConnected && entry.el === node && !isIntact(entry)) idFor(node);
+    }
+    const was = { id, role: entry.role, name: entry.name };
+    return { was, live: !!entry.el?.isConnected, now: node?.isConnected && entry.el !== node ? describe(node) : null };
+  },
+  /** @param {Parameters<typeof select>[0]} kind @param {string} source @param {number} limit */
+  select: (kind, source, limit) => summarize(select(kind, source), limit),
+  /** @param {Parameters<typeof search>[0]} query @param {number} limit */
+  search: (query, limit) => summarize(search(query), limit),
+  /** @param {number} id */
+  visible: (id) => isVisible(elementFor(id)),
+  /** @param {Point} point */
+  at({ x, y }) {
+    const el = elementAt(x + (visualViewport?.offsetLeft ?? 0), y + (visualViewport?.offsetTop ?? 0));
+    return el && describe(actOn(idFor(closest(el, (each) => entryOf(each) ?? roleOf(each)) ?? el)));
+  },
+  focused() {
+    const el = focusedElement();
+    if (!el || (el === document.body && !document.body.isContentEditable)) return null;
+    return { element: describe(el), frame: frameIds.get(el) ?? null };
+  },
+
+  /** @param {number} id @param {Parameters<typeof aim>[1] & {guard: boolean}} options */
+  async aim(id, options) {
+    const el = actOn(id);
+    const aimed = await aim(el, options);
+    if ("blocked" in aimed) return aimed;
+    // Frames have passed, and a list may have refilled the row.
+    if (!isIntact(entries[id - 1])) return { blocked: "detached" };
+    (options.guard ? guardPointer : witnessPointer)(el);
+    return { local: aimed.point, points: [outward(aimed.point), ...cornersOf(aimed.box)], scrolledBy: aimed.scrolledBy };
+  },
+  /** Whether the guarded element is at a point of this frame. @param {Point} point */
+  isUnder: ({ x, y }) => !!guard && reaches(elementAt(x, y), guard.el, true),
+  /** Whether a twin has taken the place of a removed element. @param {number} id */
+  wasRedrawn(id) {
+    refresh(false);
+    return !!entries[id - 1].el?.isConnected;
+  },
+  /** @param {number} id */
+  async dropPoint(id) {
+    const el = elementFor(id);
+    if (!isVisible(el)) return { blocked: "hidden" };
+    const point = await middleInView(el);
+    witnessPointer(el);
+    return outward(point);
+  },
+  /** Maps points out of a child frame. @param {string} frameId @param {Point[]} points @param {boolean} test Hit-test the first. */
+  fromFrame(frameId, points, test) {
+    const frame = frameElements.get(frameId)?.deref();
+    if (!frame?.isConnected) throw new Detached();
+    const mapped = points.map((point) => throughFrame(frame, point));
+    return (test && frameObstacle(frame, mapped[0])) || { points: mapped.map(outward) };
+  },
+  /** @param {Point | null} point Where the pointer is, if it should follow the element. @param {boolean} end */
+  verdict(point, end) {
+    if (end) disarm();
+    const moved = point && follow(point);
+    const stray = guard?.stray?.isConnected ? describe(guard.stray) : null;
+    const connected = guard?.el.isConnected ?? false;
+    return { arrived: [...(guard?.arrived ?? [])], stopped: !!guard?.stray, stray, keys: guard?.keys ?? 0, connected, moved: moved && outward(moved) };
+  },
+
+  /** @param {number} id */
+  field(id) {
+    const control = controlOf(elementFor(id));
+    return [describe(control), fieldState(control)];
+  },
+  /** A field's state once the page has answered the input. It may have been drawn again. @param {number} id */
+  async fieldLater(id) {
+    await nextTask();
+    if (!entries[id - 1].el?.isConnected) refresh(false);
+    return fieldState(elementFor(id));
+  },
+  /** @param {number} id @param {string} text @param {boolean} replace */
+  async beginTyping(id, text, replace) {
+    const begun = await beginTyping(actOn(id), text, replace);
+    catchUp();
+    acted.changes = activity.count;
+    return "box" in begun ? { points: cornersOf(begun.box), before: begun.before } : begun;
+  },
+  /** What the field holds once the page has answered the input. @param {boolean} change */
+  async endTyping(change) {
+    disarm();
+    if (change && guard && !guard.stray) commit(guard.el);
+    await nextTask();
+    const el = acted.on?.isConnected ? acted.on : focusedElement();
+    const full = el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.maxLength >= 0 && el.value.length >= el.maxLength : false;
+    return { text: el && fieldText(el), handedOver: !!guard && !isWithin(el, guard.el), full, pageChanged: activity.count > acted.changes };
+  },
+  /** @param {number} id @param {string} value */
+  setValue: (id, value) => setValue(/** @type {HTMLInputElement} */ (actOn(id)), value),
+  /** @param {number} id @param {string[]} wanted */
+  choose: (id, wanted) => chooseOptions(/** @type {HTMLSelectElement} */ (actOn(id)), wanted),
+  /** The visible options of a list that the page draws itself. @param {number} id */
+  listOptions(id) {
+    const el = elementFor(id);
+    const owned = el.getAttribute("aria-controls") ?? el.getAttribute("aria-owns") ?? "";
+    const list = roleOf(el) === "listbox" ? el : /** @type {Document} */ (el.getRootNode()).getElementById(owned);
+    const open = list || el.getAttribute("aria-expanded") === "true";
+    const options = open ? search({ by: "role", value: "option", exact: false }) : [];
+    return options
+      .filter((option) => !(option.el instanceof HTMLOptionElement) && (!list || isWithin(option.el, list)))
+      .map((option) => ({ element: describe(option.el), selected: option.el.getAttribute("aria-selected") === "true" }));
+  },
+
+  /** @param {number | null} id @param {number} x @param {number} y */
+  scroll: (id, x, y) => scrollWithin(id ? actOn(id) : null, x, y),
+  /** @param {number} id @param {ScrollLogicalPosition} block */
+  reveal(id, block) {
+    const el = actOn(id);
+    if (!isVisible(el)) return { blocked: "hidden" };
+    const before = el.getBoundingClientRect().top;
+    el.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    return { scrolledBy: before - el.getBoundingClientRect().top };
+  },
+  /** @param {number} id */
+  corners: (id) => cornersOf(elementFor(id).getBoundingClientRect()),
+
+  /** @param {number | null} id */
+  text: (id) => (document.documentElement ? visibleText(id ? elementFor(id) : document.documentElement) : ""),
+  /** @param {number} id */
+  html: (id) => safeHtml(elementFor(id)),
+  /** @param {number} id @param {string} name */
+  attribute(id, name) {
+    const el = elementFor(id);
+    return { value: el.getAttribute(name), password: isPassword(el) && name.toLowerCase() === "value" };
+  },
+  /** What a custom slider or the like holds. @param {number} id */
+  shownValue: (id) => valueOf(elementFor(id), roleOf(elementFor(id)) ?? "") || null,
+  title: () => document.title,
+  layout() {
+    const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+    const viewport = { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight };
+    const page = { x: 0, y: 0, width: Math.max(scrollWidth, 1), height: Math.max(scrollHeight, innerHeight) };
+    return { viewport, page, dpr: devicePixelRatio };
+  },
+};
+
+/** The one object that the host holds. */
+export function createEngine() {
+  // A page restored from the back-forward cache still has the engine of its last visit.
+  const world = /** @type {{retire?: () => void}} */ (globalThis);
+  world.retire?.();
+  world.retire = () => (stopWatching(), disarm());
+  observe(document);
+  return {
+    element: elementFor,
+    /** Replies as JSON text, which crosses CDP faster than objects do. @param {string} method @param {unknown[]} args */
+    async call(method, ...args) {
+      try {
+        return JSON.stringify({ value: (await methods[method](...args)) ?? null, ids: entries.length });
+      } catch (error) {
+        if (error instanceof Detached) return JSON.stringify({ failure: "detached" });
+        if (error instanceof DOMException && error.name === "SyntaxError") return JSON.stringify({ failure: "syntax" });
+        throw error;
+      }
+    },
+  };
+}

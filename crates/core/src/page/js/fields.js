@@ -1,0 +1,182 @@
+// Reads and sets form fields. Text goes in as real input from the host; this file prepares and checks it.
+import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { guardKeys } from "./guard.js";
+import { standIn } from "./query.js";
+import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "./roles.js";
+
+/** A refusal that waiting will not cure. @param {string} refused @param {string} hint */
+const refusal = (refused, hint) => ({ refused, hint });
+
+/** A label stands for its control. @param {Element} el */
+export function controlOf(el) {
+  const label = el.matches("input,select,textarea,button,a,[role]") ? null : el.closest("label");
+  return label?.control ?? el;
+}
+
+/** @param {Element} el @returns {el is HTMLInputElement | HTMLTextAreaElement} */
+function isTextField(el) {
+  if (el instanceof HTMLInputElement) return /^(text|search|email|password|tel|url|number)$/.test(el.type);
+  return el instanceof HTMLTextAreaElement;
+}
+
+/** How a value gets into this element. @param {Element} el */
+export function fieldKind(el) {
+  if (isTextField(el) || isEditable(el)) return "text";
+  if (el instanceof HTMLSelectElement) return "select";
+  if (el instanceof HTMLInputElement && (FORMATTED_INPUTS.has(el.type) || el.type === "range")) return "value";
+  if (el instanceof HTMLInputElement && el.type === "file") return "file";
+  return checkedState(el) === null ? "other" : "check";
+}
+
+/** @param {Element} el */
+export function fieldText(el) {
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement) return el.value;
+  return isEditable(el) ? /** @type {HTMLElement} */ (el).innerText : null;
+}
+
+/** Why `el` cannot be written to now, if it cannot. @param {Element} el */
+function unwritable(el) {
+  if (!isVisible(el) && !isVisible(standIn(el))) return { blocked: "hidden" };
+  if (isDisabled(el)) return { blocked: "disabled" };
+  if (isReadOnly(el)) return { blocked: "readonly" };
+  const modal = document.querySelector("dialog:modal");
+  const inert = closest(el, (each) => each.hasAttribute("inert")) || (modal && !closest(el, (each) => each.matches(":modal")));
+  return inert ? { blocked: "inert" } : null;
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} el @param {string} text @param {boolean} replace */
+function misfit(el, text, replace) {
+  if (!replace) return null;
+  if (el.maxLength >= 0 && el.type !== "number" && text.length > el.maxLength) {
+    return refusal(`takes at most ${el.maxLength} characters, not ${text.length}`, "Shorten it. For a code split over several boxes, use type_text.");
+  }
+  if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) return refusal("takes one line only", "Leave out the line breaks. To press Enter, pass submit.");
+  if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text)) return refusal("takes a number", "Write it as 1234.5.");
+  return null;
+}
+
+/** Focuses `el` for typing and guards the keyboard. With `replace`, its text is selected.
+ * @param {Element} el @param {string} text @param {boolean} replace */
+export async function beginTyping(el, text, replace) {
+  const problem = unwritable(el) ?? (isTextField(el) ? misfit(el, text, replace) : null);
+  if (problem) return problem;
+  const host = /** @type {HTMLElement} */ (isEditable(el) ? closest(el, (each) => !each.parentElement?.isContentEditable) : el);
+  const hadFocus = isWithin(focusedElement(), host);
+  host.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  if (!hadFocus) host.focus({ preventScroll: true });
+  if (!isWithin(focusedElement(), host)) return { blocked: "unfocusable" };
+  if (replace || !hadFocus) await placeCaret(el, replace);
+  guardKeys(host);
+  const { x, y, width, height } = el.getBoundingClientRect();
+  return { box: { x, y, width, height }, before: fieldText(el) };
+}
+
+/** Selects all of `el`, or puts the caret at its end. @param {Element} el @param {boolean} all */
+async function placeCaret(el, all) {
+  if (isTextField(el)) {
+    el.select();
+    // `setSelectionRange` throws on email and number fields.
+    if (!all) getSelection()?.modify("move", "forward", "documentboundary");
+  } else if (isEditable(el)) {
+    getSelection()?.selectAllChildren(el);
+    if (!all) getSelection()?.modify("move", "forward", "documentboundary");
+    // Editors keep a selection of their own, which follows an event later.
+    await nextTask();
+  }
+}
+
+/** Sends the `change` that leaving the field would, and drops the browser's own when the focus does leave.
+ * @param {Element} el */
+export function commit(el) {
+  if (!isTextField(el)) return;
+  const { value } = el;
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+  const left = new AbortController();
+  const dropRepeat = (/** @type {Event} */ event) => event.isTrusted && event.target === el && el.value === value && event.stopImmediatePropagation();
+  el.getRootNode().addEventListener("change", dropRepeat, { capture: true, signal: left.signal });
+  el.addEventListener("blur", () => left.abort(), { once: true });
+}
+
+/** @param {Element} el */
+function announce(el) {
+  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** @type {Record<string, string>} */
+const FORMATS = {
+  color: "#rrggbb",
+  date: "YYYY-MM-DD",
+  "datetime-local": "YYYY-MM-DDTHH:MM",
+  month: "YYYY-MM",
+  time: "HH:MM",
+  week: "YYYY-Www",
+};
+
+/** Sets a field that has no text to type into. @param {HTMLInputElement} el @param {string} value */
+export function setValue(el, value) {
+  const problem = unwritable(el);
+  if (problem) return problem;
+  // A copy shows what the browser would make of the value, with no harm done.
+  const trial = /** @type {HTMLInputElement} */ (el.cloneNode());
+  trial.value = value;
+  if (el.type === "range" && (value.trim() === "" || Number(trial.value) !== Number(value))) {
+    return refusal("cannot take that value", `It goes from ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}.`);
+  }
+  if (el.type === "color" ? trial.value !== value.toLowerCase() : value && !trial.value) {
+    return refusal("cannot take that value", `Write it as ${FORMATS[el.type]}.`);
+  }
+  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow) return refusal("cannot take that value", trial.validationMessage);
+  el.scrollIntoView({ block: "nearest", behavior: "instant" });
+  el.focus({ preventScroll: true });
+  el.value = value;
+  announce(el);
+  return { wanted: trial.value };
+}
+
+/** Chooses options by label, or failing that by value. @param {HTMLSelectElement} el @param {string[]} wanted */
+export function chooseOptions(el, wanted) {
+  const problem = unwritable(el);
+  if (problem) return problem;
+  if (!el.multiple && wanted.length !== 1) return refusal("takes exactly one option", "Pass one value.");
+  const options = [...el.options];
+  /** @type {HTMLOptionElement[]} */
+  const chosen = [];
+  for (const text of wanted) {
+    /** @type {((option: HTMLOptionElement) => boolean)[]} */
+    const tests = [(o) => squash(o.label) === squash(text), (o) => o.value === text, (o) => squash(o.label).toLowerCase() === squash(text).toLowerCase()];
+    const fits = tests.map((test) => options.filter(test)).find((found) => found.length);
+    if (!fits) return { missing: text, options: options.map((option) => squash(option.label)) };
+    if (new Set(fits.map((option) => option.value)).size > 1) {
+      return refusal("has several options with that label", `Pass one of their values: ${fits.map((option) => option.value).join(", ")}.`);
+    }
+    if (fits[0].matches(":disabled")) return refusal("has that option disabled", "Choose another.");
+    chosen.push(fits[0]);
+  }
+  standIn(el).scrollIntoView({ block: "nearest", behavior: "instant" });
+  el.focus({ preventScroll: true });
+  if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
+  else el.selectedIndex = chosen[0].index;
+  announce(el);
+  return { chosen: options.filter((option) => chosen.includes(option)).map((option) => squash(option.label)) };
+}
+
+/** What a field holds now. @param {Element} el */
+export function fieldState(el) {
+  const selected = el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => squash(option.label)) : [];
+  const multiple = el instanceof HTMLInputElement && el.multiple;
+  const radio = el.matches("input[type=radio],[role=radio],[role=menuitemradio]");
+  const checked = checkedState(el);
+  return {
+    kind: fieldKind(el),
+    text: fieldText(el),
+    password: isPassword(el),
+    checked: checked === "mixed" ? null : checked,
+    selected,
+    multiple,
+    radio,
+    isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
+    disabled: isDisabled(el),
+    origin,
+  };
+}

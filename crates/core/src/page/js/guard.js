@@ -1,0 +1,103 @@
+// Watches our own input arrive. What would land on another element is stopped before the page acts on it.
+import { isControl, pointOn, reaches } from "./aim.js";
+import { closest, elementAt, focusedElement, isWithin, shadowOf } from "./dom.js";
+
+/**
+ * @typedef {object} Guard
+ * @property {Element} el
+ * @property {Set<string>} arrived  The types of event that reached it.
+ * @property {Element | null} stray Where stopped input would have gone.
+ * @property {number} keys
+ * @property {AbortController} end
+ */
+
+/** @type {Guard | null} */
+export let guard = null;
+
+/** A guard that its caller forgot must not block the person at the keyboard. */
+const MAX_IDLE_MS = 5000;
+
+export function disarm() {
+  guard?.end.abort();
+}
+
+/** @param {Element} el @param {string[]} types @param {(event: Event, guard: Guard) => boolean} allows */
+function arm(el, types, allows) {
+  disarm();
+  /** @type {Guard} */
+  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, end: new AbortController() });
+  let last = performance.now();
+  const listener = (/** @type {Event} */ event) => {
+    if (!event.isTrusted) return;
+    if (event.timeStamp - last > MAX_IDLE_MS) return own.end.abort();
+    last = performance.now();
+    if (allows(event, own)) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of types) addEventListener(type, listener, { capture: true, passive: false, signal: own.end.signal });
+}
+
+/** From outside, an event in a closed root seems to be the host's. @param {Event} event */
+function targetOf(event) {
+  const target = /** @type {Element} */ (event.composedPath()[0]);
+  if (!(target instanceof Element) || !shadowOf(target)) return target instanceof Element ? target : null;
+  return event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
+}
+
+const POINTER_EVENTS = "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop".split(" ");
+
+/** @param {Element} el */
+export function guardPointer(el) {
+  arm(el, POINTER_EVENTS, (event, own) => {
+    const target = targetOf(event);
+    const pressed = own.arrived.has("pointerdown");
+    if (reaches(target, el, true) && !(own.stray && !pressed)) return !!own.arrived.add(event.type);
+    if (event.type === "pointermove" || event.type === "drop") return true;
+    // After a good press the page may have put anything under the pointer. Only another control is kept from it.
+    const control = closest(target, isControl);
+    const forwarded = el instanceof HTMLLabelElement || el.querySelector("label") || el.closest("label");
+    if (pressed && (!control || isWithin(el, control) || forwarded || own.arrived.has("click"))) return true;
+    own.stray ??= target;
+    return false;
+  });
+}
+
+/** Watches without stopping anything, for the two ends of a drag. @param {Element} el */
+export function witnessPointer(el) {
+  arm(el, POINTER_EVENTS, (event, own) => !reaches(targetOf(event), el, true) || !!own.arrived.add(event.type));
+}
+
+/** Where the guarded element has moved since the press, if the pointer is no longer on it.
+ * @param {{x: number, y: number}} point */
+export function follow(point) {
+  if (!guard?.el.isConnected || reaches(elementAt(point.x, point.y), guard.el, true)) return null;
+  const moved = pointOn(guard.el, true);
+  return "blocked" in moved ? null : moved;
+}
+
+/** @param {Element} el */
+export function guardKeys(el) {
+  arm(el, ["keydown", "keypress", "beforeinput"], (event, own) => {
+    const target = targetOf(event);
+    if (!own.stray && target && !isWithin(target, own.el) && event.type === "keydown" && handsOver(own.el, target)) own.el = target;
+    // A key's handler may move the focus on purpose, before the key's text follows.
+    const follows = event.type !== "keydown" && own.keys > 0;
+    if (own.stray || !(follows || isWithin(target, own.el))) {
+      own.stray ??= target;
+      return false;
+    }
+    if (event.type === "keydown") own.keys++;
+    return !!own.arrived.add(event.type);
+  });
+}
+
+/** Whether typing is meant to go on in `next`: the next box of a code, or the same field drawn again.
+ * @param {Element} field @param {Element} next */
+function handsOver(field, next) {
+  if (!(field instanceof HTMLInputElement)) return !field.matches("textarea,[contenteditable]") || !field.isConnected;
+  if (!(next instanceof HTMLInputElement)) return false;
+  if (!field.isConnected) return next.value === field.value;
+  const full = field.maxLength > 0 && field.value.length >= field.maxLength;
+  return full || (field.value.length === 1 && next.value === "" && next.parentElement === field.parentElement && next.clientWidth < 80);
+}

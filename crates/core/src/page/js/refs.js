@@ -1,0 +1,171 @@
+// Refs stand for what the agent saw (a role, a name and a context), not for a DOM node, which a page may recycle.
+import { contextOf, currentRoute, withoutTicking } from "./context.js";
+import { parentOf } from "./dom.js";
+import { nameOf } from "./names.js";
+import { roleOf } from "./roles.js";
+import { churnOf } from "./watch.js";
+
+/** @typedef {import("./context.js").Context} Context */
+/** @typedef {{el: Element, role: string, name: string, id: number}} Sighting */
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {Element | null} el  Null while nothing on the page fits.
+ * @property {string} role
+ * @property {string} name
+ * @property {Context} context
+ * @property {string} key
+ * @property {string} route
+ * @property {number} churn       How often its scope had changed when it was seen.
+ * @property {boolean} twin       Another element had the same key, so the key cannot find it again.
+ */
+/** @typedef {{seen: Sighting, context: Context, key: string, before: Entry | undefined}} Unplaced */
+
+/** By id, which starts at 1. @type {Entry[]} */
+export const entries = [];
+/** @type {WeakMap<Element, Entry>} */
+const byElement = new WeakMap();
+/** @type {Map<string, Entry>} */
+const byKey = new Map();
+
+/** @param {{role: string, name: string}} of */
+const labelKey = (of) => `${of.role}\n${withoutTicking(of.name)}`;
+/** @param {{role: string, name: string}} of @param {Context} context */
+const keyOf = (of, context) => `${labelKey(of)}\n${context.text}`;
+
+/** The entry that `el` stands for now. @param {Element} el */
+export function entryOf(el) {
+  const entry = byElement.get(el);
+  return entry?.el === el ? entry : undefined;
+}
+
+/** An element as a walk would report it. @param {Element} el @returns {Sighting} */
+export function sight(el) {
+  const role = roleOf(el) ?? entryOf(el)?.role ?? "generic";
+  return { el, role, name: nameOf(el, role), id: 0 };
+}
+
+/** Whether the entry's element is on the page and unchanged. @param {Entry} entry */
+export function isIntact(entry) {
+  return !!entry.el?.isConnected && keyOf(sight(entry.el), contextOf(entry.el, new Map())) === entry.key;
+}
+
+/** Gives each sighting its id. They are taken together, since a ref may only move to the one element that fits.
+ * @param {Sighting[]} sightings */
+export function register(sightings) {
+  const memo = new Map();
+  const route = currentRoute();
+  /** @type {Unplaced[]} */
+  const unplaced = [];
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const seen of sightings) {
+    const context = contextOf(seen.el, memo);
+    const key = keyOf(seen, context);
+    const before = entryOf(seen.el);
+    if (before?.key === key) {
+      seen.id = before.id;
+      before.route = route;
+      continue;
+    }
+    if (before) before.el = null;
+    unplaced.push({ seen, context, key, before });
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  const unmatched = unplaced.filter((item) => {
+    const old = byKey.get(item.key);
+    const inherits = old && !old.twin && !old.el?.isConnected && old.route === route && counts.get(item.key) === 1;
+    if (inherits) bind(old, item, route);
+    return !inherits;
+  });
+  /** @type {Map<string, string[]> | undefined} */
+  let peers;
+  for (const item of unmatched) {
+    const { before } = item;
+    const keeps = before && !before.el && isSameThing(before, item, (peers ??= contextsByLabel(unmatched)));
+    bind(keeps ? before : newEntry(), item, route);
+  }
+}
+
+function newEntry() {
+  const entry = /** @type {Entry} */ ({ id: entries.length + 1, twin: false });
+  entries.push(entry);
+  return entry;
+}
+
+/** @param {Entry} entry @param {Omit<Unplaced, "before">} item @param {string} route */
+function bind(entry, { seen, context, key }, route) {
+  if (byKey.get(entry.key) === entry) byKey.delete(entry.key);
+  const rival = byKey.get(key);
+  if (rival?.el?.isConnected) rival.twin = entry.twin = true;
+  Object.assign(entry, { el: seen.el, role: seen.role, name: seen.name, context, key, route, churn: churnOf(context.scope) });
+  byElement.set(seen.el, entry);
+  byKey.set(key, entry);
+  seen.id = entry.id;
+}
+
+/** @param {Unplaced[]} unplaced */
+function contextsByLabel(unplaced) {
+  /** @type {Map<string, string[]>} */
+  const contexts = new Map();
+  const add = (/** @type {string} */ label, /** @type {Context} */ context) =>
+    contexts.get(label)?.push(context.text) ?? contexts.set(label, [context.text]);
+  for (const entry of entries) if (entry.el?.isConnected) add(labelKey(entry), entry.context);
+  for (const item of unplaced) add(labelKey(item.seen), item.context);
+  return contexts;
+}
+
+/** Whether an element that changed by itself is still the thing it was, and not a row filled with other data.
+ * @param {Entry} entry @param {Unplaced} now @param {Map<string, string[]>} peers */
+function isSameThing(entry, now, peers) {
+  const ticks = churnOf(now.context.scope ?? now.seen.el) - entry.churn >= 3;
+  const contexts = peers.get(labelKey(now.seen)) ?? [];
+  if (labelKey(entry) !== labelKey(now.seen)) {
+    // "Inbox (3)" that became "Inbox (4)" and leads to the same place.
+    const bare = (/** @type {string} */ name) => name.replace(/[\d\s()]+/g, "");
+    return now.seen.role === "link" && now.context.firm && entry.context.text === now.context.text && bare(entry.name) === bare(now.seen.name);
+  }
+  if (now.seen.role === "link" && !now.context.scope) return false;
+  const words = new Set(now.context.text.split(" "));
+  const was = entry.context.text.split(" ").filter(Boolean);
+  const lost = was.filter((word) => !words.has(word));
+  const onlyNumbers = lost.every((word) => /\d/.test(word));
+  if (contexts.length <= 1) return !lost.length || !entry.context.firm || (onlyNumbers && ticks);
+  const singlesOut = (/** @type {string} */ word) =>
+    words.has(word) && !(lost.length && /\d/.test(word)) && contexts.filter((text) => ` ${text} `.includes(` ${word} `)).length === 1;
+  return onlyNumbers && was.some(singlesOut);
+}
+
+/** Accepts what the agent's own action changed in and around `target`, such as a count beside a "+" button.
+ * @param {Element} target @param {string} route Where the page was before the action. */
+export function acknowledge(target, route) {
+  if (route !== currentRoute()) return;
+  const scopes = new Set();
+  for (let el = /** @type {Element | null} */ (target); el; el = parentOf(el)) scopes.add(el);
+  const memo = new Map();
+  for (const entry of entries) {
+    const { el } = entry;
+    if (!el || !(el === target || scopes.has(entry.context.scope)) || !el.isConnected) continue;
+    const seen = el === target ? sight(el) : { el, role: entry.role, name: entry.name, id: 0 };
+    const context = contextOf(el, memo);
+    const key = keyOf(seen, context);
+    // A key that another ref has means that rows have shifted, and this node now shows another's data.
+    const shifted = context.text !== entry.context.text && byKey.has(key);
+    if (key !== entry.key && !shifted) bind(entry, { seen, context, key }, route);
+  }
+}
+
+/** Lets go of removed elements, so that the page can free them. */
+export function releaseRemoved() {
+  for (const entry of entries) {
+    if (entry.el && !entry.el.isConnected) entry.el = null;
+    if (!entry.el && entry.context.scope) entry.context = { ...entry.context, scope: null };
+  }
+}
+
+/** The id of any element, whether a snapshot lists it or not. @param {Element} el */
+export function idFor(el) {
+  const seen = sight(el);
+  register([seen]);
+  return seen.id;
+}

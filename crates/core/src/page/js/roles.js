@@ -1,0 +1,178 @@
+// ARIA roles and states, after the HTML accessibility API mappings.
+import { closest, isEditable, isPassword, parentOf, squash } from "./dom.js";
+
+/** @param {string} list */
+const setOf = (list) => new Set(list.split(" "));
+
+/** Roles that a user operates. `clickable` is ours, for what reacts to a pointer but has no role. */
+export const INTERACTIVE = setOf(
+  "button checkbox clickable combobox gridcell link listbox menuitem menuitemcheckbox menuitemradio option radio " +
+    "scrollbar searchbox slider spinbutton switch tab textbox treeitem",
+);
+
+/** Roles named by the text they hold. Table parts are left out, as their text is shown anyway. */
+export const NAMED_BY_CONTENT = setOf(
+  "button checkbox gridcell heading link menuitem menuitemcheckbox menuitemradio option radio switch tab tooltip treeitem",
+);
+
+const OTHER_ROLES = setOf(
+  "alert alertdialog application article banner blockquote caption cell columnheader complementary contentinfo " +
+    "definition dialog document feed figure form grid group heading img list listitem log main marquee math menu " +
+    "menubar meter navigation note paragraph progressbar radiogroup region row rowheader search separator status " +
+    "table tablist tabpanel term timer toolbar tooltip tree treegrid",
+);
+
+/** Roles that add nothing for a reader. */
+const SILENT_ROLES = setOf("code deletion emphasis generic insertion mark rowgroup strong subscript superscript time");
+
+const TAG_ROLES = new Map(
+  (
+    "article=article aside=complementary blockquote=blockquote button=button canvas=img caption=caption dd=definition " +
+    "dialog=dialog dt=term fieldset=group figure=figure form=form frame=iframe h1=heading h2=heading h3=heading " +
+    "h4=heading h5=heading h6=heading hr=separator iframe=iframe li=listitem main=main math=math menu=list meter=meter " +
+    "nav=navigation ol=list optgroup=group option=option output=status p=paragraph pre=code progress=progressbar " +
+    "search=search table=table textarea=textbox tr=row ul=list video=video audio=audio"
+  )
+    .split(" ")
+    .map((pair) => /** @type {[string, string]} */ (pair.split("="))),
+);
+
+/** @type {Record<string, string>} */
+const INPUT_ROLES = {
+  button: "button",
+  checkbox: "checkbox",
+  file: "button",
+  image: "button",
+  number: "spinbutton",
+  radio: "radio",
+  range: "slider",
+  reset: "button",
+  search: "searchbox",
+  submit: "button",
+};
+
+/** @param {Element} el @returns {string | null} null where the element only groups or styles. */
+export function roleOf(el) {
+  for (const token of el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? []) {
+    if (el.localName === "iframe") break;
+    if (INTERACTIVE.has(token) || OTHER_ROLES.has(token)) return token;
+    if (token === "image") return "img";
+    if (SILENT_ROLES.has(token)) return null;
+    if (token === "none" || token === "presentation") {
+      // What can be focused keeps its role.
+      return /** @type {HTMLElement} */ (el).tabIndex >= 0 ? implicitRole(el) : null;
+    }
+  }
+  return implicitRole(el);
+}
+
+/** @param {Element} el */
+function implicitRole(el) {
+  if (el.hasAttribute("contenteditable") && isEditable(el)) {
+    if (!isEditable(parentOf(el) ?? document.createElement("p"))) return "textbox";
+  }
+  switch (el.localName) {
+    case "a":
+    case "area":
+      return el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : null;
+    case "input": {
+      const input = /** @type {HTMLInputElement} */ (el);
+      if (input.list && /^(text|search|email|tel|url|number)$/.test(input.type)) return "combobox";
+      return INPUT_ROLES[input.type] ?? "textbox";
+    }
+    case "select": {
+      const select = /** @type {HTMLSelectElement} */ (el);
+      return select.multiple || select.size > 1 ? "listbox" : "combobox";
+    }
+    case "summary":
+      return el.parentElement?.localName === "details" ? "button" : null;
+    case "img":
+      return el.getAttribute("alt") === "" && !el.hasAttribute("title") ? null : "img";
+    case "svg":
+      return hasAuthorName(el) || el.querySelector(":scope > title") ? "img" : null;
+    case "section":
+      return hasAuthorName(el) ? "region" : null;
+    case "header":
+    case "footer":
+      if (el.parentElement?.closest("article,aside,main,nav,section")) return null;
+      return el.localName === "header" ? "banner" : "contentinfo";
+    case "td":
+      return el.closest("table")?.matches("[role=grid],[role=treegrid]") ? "gridcell" : "cell";
+    case "th": {
+      const scope = el.getAttribute("scope") ?? (el.parentElement?.querySelector(":scope > td") ? "row" : "col");
+      return scope.startsWith("row") ? "rowheader" : "columnheader";
+    }
+    default:
+      return TAG_ROLES.get(el.localName) ?? null;
+  }
+}
+
+/** @param {Element} el */
+export function hasAuthorName(el) {
+  return el.hasAttribute("aria-label") || el.hasAttribute("aria-labelledby");
+}
+
+/** @param {Element} el */
+export function isDisabled(el) {
+  return el.matches(":disabled") || closest(el, (each) => each.getAttribute("aria-disabled") === "true") !== null;
+}
+
+/** @param {Element} el */
+export function isReadOnly(el) {
+  return /** @type {HTMLInputElement} */ (el).readOnly === true || el.getAttribute("aria-readonly") === "true";
+}
+
+/** @param {Element} el @returns {boolean | "mixed" | null} null if it cannot be checked. */
+export function checkedState(el) {
+  if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) {
+    return el.indeterminate ? "mixed" : el.checked;
+  }
+  const state = el.getAttribute("aria-checked");
+  if (state === null) return /checkbox|radio$|switch/.test(roleOf(el) ?? "") ? false : null;
+  return state === "mixed" ? state : state === "true";
+}
+
+/** Input types whose value has a format that a `textbox` does not suggest. */
+export const FORMATTED_INPUTS = setOf("color date datetime-local month time week");
+
+/** The states in a snapshot line, in the line's order. @param {Element} el @param {string} role */
+export function statesOf(el, role) {
+  /** @type {string[]} */
+  const states = [];
+  const add = (/** @type {string} */ name, /** @type {string | boolean | null} */ value) => {
+    if (value !== null && value !== "" && value !== "undefined") {
+      states.push(String(value) === "true" ? name : `${name}=${String(value).replace(/\W/g, "")}`);
+    }
+  };
+  if (role === "heading") add("level", el.getAttribute("aria-level") ?? /^h(\d)$/.exec(el.localName)?.[1] ?? "2");
+  if (!INTERACTIVE.has(role) && role !== "row") return states;
+  if (role !== "link") add("checked", checkedState(el));
+  const details = el.localName === "summary" ? el.parentElement : null;
+  add("expanded", details instanceof HTMLDetailsElement ? details.open : el.getAttribute("aria-expanded"));
+  if (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true") states.push("selected");
+  if (role === "link" ? el.getAttribute("aria-disabled") === "true" : isDisabled(el)) states.push("disabled");
+  if (role === "link") return states;
+  if (el.hasAttribute("required") || el.getAttribute("aria-required") === "true") states.push("required");
+  if (isReadOnly(el)) states.push("readonly");
+  add("pressed", el.getAttribute("aria-pressed"));
+  if (el.getAttribute("aria-invalid") === "true") states.push("invalid");
+  if (el instanceof HTMLInputElement && (FORMATTED_INPUTS.has(el.type) || el.type === "file")) {
+    states.push(`type=${el.type}`);
+  }
+  return states;
+}
+
+/** What a control holds, as a person sees it. @param {Element} el @param {string} role */
+export function valueOf(el, role) {
+  if (el instanceof HTMLInputElement) {
+    if (isPassword(el)) return el.value ? "(hidden)" : "";
+    if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");
+    return /^(button|checkbox|image|radio|reset|submit)$/.test(el.type) ? "" : el.value;
+  }
+  if (el instanceof HTMLTextAreaElement) return el.value;
+  if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => squash(option.label)).join(", ");
+  if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return el.getAttribute("value") ?? "";
+  if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el)) return /** @type {HTMLElement} */ (el).innerText.trim();
+  if (!/^(slider|spinbutton|progressbar|meter|scrollbar)$/.test(role)) return "";
+  return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "";
+}

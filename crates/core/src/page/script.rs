@@ -1,0 +1,137 @@
+//! Runs a caller's JavaScript in the page's own world.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::tab::console::{Exception, RemoteObject};
+use crate::{Code, Error, Result};
+
+/// The reply to `Runtime.evaluate` and its kin.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    pub result: RemoteObject,
+    pub exception_details: Option<Exception>,
+}
+
+impl Evaluated {
+    /// For a script of ours, which should not throw.
+    pub fn or_internal(self) -> Result<RemoteObject> {
+        self.exception_details
+            .map_or(Ok(self.result), |details| Err(Error::internal(details.thrown())))
+    }
+
+    /// For a script of the caller's.
+    pub fn or_script_error(self) -> Result<RemoteObject> {
+        let thrown = |details: Exception| {
+            Error::new(Code::ScriptError, details.thrown())
+                .hint("Correct the script and call again.")
+        };
+        self.exception_details.map_or(Ok(self.result), |details| Err(thrown(details)))
+    }
+
+    /// A script that did not compile has done nothing, so it is safe to try in another form.
+    fn did_not_compile(&self) -> bool {
+        let thrown = self.exception_details.as_ref().and_then(|details| details.exception.as_ref());
+        thrown.is_some_and(|error| {
+            error.class_name.as_deref() == Some("SyntaxError")
+                && !error.text().contains("\n    at ")
+        })
+    }
+}
+
+/// ES modules that import only from each other, as an expression for one function that they export.
+pub fn as_function(modules: &[&str], name: &str) -> String {
+    let lines = modules
+        .iter()
+        .flat_map(|module| module.lines())
+        .filter(|line| !line.starts_with("import "));
+    let body: Vec<&str> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
+    format!("(() => {{\n\"use strict\";\n{}\nreturn {name};\n}})()", body.join("\n"))
+}
+
+static TO_PLAIN: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "async function () {{ return {}(await this) }}",
+        as_function(&[include_str!("js/plain.js")], "plain")
+    )
+});
+
+impl Page {
+    /// Takes an expression, statements with `return` or `await`, or a function. Returns its value as JSON.
+    pub async fn evaluate(&self, source: &str, patience: Duration) -> Result<Value> {
+        let group = format!("tabwright-{}", fastrand::u64(..));
+        let outcome =
+            tokio::time::timeout(patience, self.guarded(self.evaluate_in(source, &group))).await;
+        if outcome.is_err() && !self.responds().await {
+            self.cdp.fire("Runtime.terminateExecution", json!({}));
+        }
+        self.cdp.fire("Runtime.releaseObjectGroup", json!({ "objectGroup": group }));
+        let late = || {
+            Error::new(
+                Code::Timeout,
+                format!("the script did not finish in {} ms", patience.as_millis()),
+            )
+        };
+        outcome.map_err(|_| late())?.map_err(|error| match error.code {
+            Code::CdpError => {
+                Error::new(Code::ScriptError, format!("the script gave no result: {error}"))
+                    .hint("It may have made the page navigate.")
+            }
+            _ => error,
+        })
+    }
+
+    async fn evaluate_in(&self, source: &str, group: &str) -> Result<Value> {
+        let send = |method: &str, mut params: Value| {
+            (params["objectGroup"], params["awaitPromise"], params["userGesture"]) =
+                (group.into(), true.into(), true.into());
+            self.cdp.call_within::<Evaluated>(method, params, Duration::from_secs(700))
+        };
+        let as_object = source.trim().starts_with('{').then(|| format!("({source}\n)"));
+        let mut evaluated = None;
+        for expression in
+            as_object.into_iter().chain([source.into(), format!("(async () => {{{source}\n}})()")])
+        {
+            // REPL mode allows a top-level `await`, and a second `const` of one name.
+            let tried = evaluated.insert(
+                send("Runtime.evaluate", json!({ "expression": expression, "replMode": true }))
+                    .await?,
+            );
+            if !tried.did_not_compile() {
+                break;
+            }
+        }
+        let mut result = evaluated.ok_or_else(super::frame::gone)?.or_script_error()?;
+        let is_whole_source = result
+            .description
+            .as_deref()
+            .is_some_and(|text| text.len() + 3 >= source.trim().len() && source.contains(text));
+        if result.kind == "function" && is_whole_source {
+            let call = json!({ "objectId": result.object_id, "functionDeclaration": "function () { return this() }" });
+            result = send("Runtime.callFunctionOn", call).await?.or_script_error()?;
+        }
+        if let Some(object) = result.object_id.as_ref().filter(|_| result.kind != "symbol") {
+            let call = json!({ "objectId": object, "functionDeclaration": *TO_PLAIN, "returnByValue": true });
+            result = send("Runtime.callFunctionOn", call).await?.or_script_error()?;
+        }
+        let described = result.description.filter(|_| result.kind != "object");
+        Ok(result.value.or_else(|| described.map(Value::from)).unwrap_or_default())
+    }
+
+    /// Whether the page's main thread is free.
+    pub(super) async fn responds(&self) -> bool {
+        self.cdp
+            .call_within::<serde::de::IgnoredAny>(
+                "Runtime.evaluate",
+                json!({ "expression": "0" }),
+                Duration::from_millis(500),
+            )
+            .await
+            .is_ok()
+    }
+}

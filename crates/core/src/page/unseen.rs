@@ -1,0 +1,232 @@
+//! Tells a frame's engine what no script can find out: which element holds which frame, where the
+//! closed shadow roots are, and which elements listen for a pointer.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::join_all;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::Frame;
+use crate::Result;
+use crate::tab::console::RemoteObject;
+
+/// Deeper replies overflow JSON parsers, so the tree is read in slices.
+const SLICE_DEPTH: u32 = 24;
+const MAX_NEW_LISTENERS: usize = 1000;
+/// From this version on, serialised markup can include closed roots.
+const SERIALISES_CLOSED_ROOTS: u32 = 142;
+const GROUP: &str = "tabwright-scan";
+
+#[derive(Default)]
+pub(super) struct Known {
+    frames: HashSet<String>,
+    nodes: HashSet<i64>,
+    document: Option<String>,
+    pub was_stuck: bool,
+    pub was_scanned: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Node {
+    backend_node_id: i64,
+    child_node_count: usize,
+    children: Option<Vec<Node>>,
+    shadow_roots: Vec<Node>,
+    shadow_root_type: Option<String>,
+}
+
+impl Frame {
+    /// Cheap unless a frame has appeared.
+    pub(super) async fn learn_child_frames(self: &Arc<Self>) -> Result<()> {
+        let is_new = |child: &Arc<Frame>| {
+            child.parent.as_ref() == Some(&self.id) && !self.known.lock().frames.contains(&child.id)
+        };
+        let learn = |child: Arc<Frame>| async move {
+            let owner: Node =
+                self.cdp.call("DOM.getFrameOwner", json!({ "frameId": child.id })).await?;
+            let element = self
+                .objects(&[owner.backend_node_id])
+                .await?
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>();
+            if !element.is_empty() {
+                self.ask_with_objects::<IgnoredAny>("adoptFrame", json!([child.id]), &element)
+                    .await?;
+                self.known.lock().frames.insert(child.id.clone());
+            }
+            Ok(())
+        };
+        let learning: Vec<_> =
+            self.page()?.frames().into_iter().filter(is_new).map(learn).collect();
+        // A frame that has gone in the meantime is simply not there.
+        self.guarded(join_all(learning).map(|_: Vec<Result<()>>| Ok(()))).await
+    }
+
+    /// Finds all that a snapshot needs.
+    pub(super) async fn scan(self: &Arc<Self>) -> Result<()> {
+        Box::pin(self.scan_for(true)).await?;
+        self.known.lock().was_scanned = true;
+        Ok(())
+    }
+
+    /// Finds what is needed to reach every element.
+    pub(super) async fn scan_roots(self: &Arc<Self>) -> Result<()> {
+        Box::pin(self.scan_for(false)).await
+    }
+
+    async fn scan_for(self: &Arc<Self>, listeners: bool) -> Result<()> {
+        let known = self.known.lock().document.clone();
+        let document = match known {
+            Some(document) => document,
+            None => {
+                self.call_engine("() => document", Vec::new()).await?.object_id.unwrap_or_default()
+            }
+        };
+        self.known.lock().document = Some(document.clone());
+        let listeners =
+            async { if listeners { self.learn_listeners(&document).await } else { Ok(()) } };
+        self.guarded(async {
+            tokio::try_join!(
+                self.learn_child_frames(),
+                self.learn_closed_roots(&document),
+                listeners
+            )
+        })
+        .await?;
+        self.cdp.fire("Runtime.releaseObjectGroup", json!({ "objectGroup": self.group() }));
+        Ok(())
+    }
+
+    fn group(&self) -> String {
+        format!("{GROUP}-{}", self.id)
+    }
+
+    /// Handles in our world. `None` for a node that is gone, or belongs to another frame.
+    async fn objects(self: &Arc<Self>, nodes: &[i64]) -> Result<Vec<Option<String>>> {
+        #[derive(Deserialize)]
+        struct Resolved {
+            object: RemoteObject,
+        }
+        let context = self.engine().await?.context_id;
+        let resolve = |node: &i64| {
+            self.cdp.call::<Resolved>("DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": context, "objectGroup": self.group() }))
+        };
+        let resolved = join_all(nodes.iter().map(resolve).collect::<Vec<_>>()).await;
+        Ok(resolved.into_iter().map(|reply| reply.ok()?.object.object_id).collect())
+    }
+
+    async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<()> {
+        if !self.may_have_new_closed_roots(document).await? {
+            return Ok(());
+        }
+        #[derive(Deserialize)]
+        struct Described {
+            node: Node,
+        }
+        let describe = |mut place: Value| {
+            (place["depth"], place["pierce"]) = (SLICE_DEPTH.into(), true.into());
+            self.cdp.call::<Described>("DOM.describeNode", place)
+        };
+        let (mut slices, mut roots) = (vec![describe(json!({ "objectId": document }))], Vec::new());
+        while !slices.is_empty() {
+            let mut nodes: Vec<Node> = join_all(std::mem::take(&mut slices))
+                .await
+                .into_iter()
+                .flatten()
+                .map(|reply| reply.node)
+                .collect();
+            while let Some(node) = nodes.pop() {
+                if node.shadow_root_type.as_deref() == Some("closed") {
+                    roots.push(node.backend_node_id);
+                }
+                match node.children {
+                    Some(children) => nodes.extend(children),
+                    None if node.child_node_count > 0 => {
+                        slices.push(describe(json!({ "backendNodeId": node.backend_node_id })))
+                    }
+                    None => {}
+                }
+                nodes.extend(
+                    node.shadow_roots
+                        .into_iter()
+                        .filter(|root| root.shadow_root_type.as_deref() != Some("user-agent")),
+                );
+            }
+        }
+        let objects: Vec<String> = self.objects(&roots).await?.into_iter().flatten().collect();
+        self.ask_with_objects::<IgnoredAny>("adoptRoots", json!([]), &objects).await.map(drop)
+    }
+
+    /// Reading the markup is many times cheaper than describing every node, and most pages have no closed root.
+    async fn may_have_new_closed_roots(self: &Arc<Self>, document: &str) -> Result<bool> {
+        if self.page()?.chrome_version < SERIALISES_CLOSED_ROOTS {
+            return Ok(true);
+        }
+        let markup: Box<serde_json::value::RawValue> = self
+            .cdp
+            .call("DOM.getOuterHTML", json!({ "objectId": document, "includeShadowDOM": true }))
+            .await?;
+        let count = memchr::memmem::find_iter(
+            markup.get().as_bytes(),
+            br#"<template shadowrootmode=\"closed\""#,
+        )
+        .count();
+        Ok(count > 0 && count != self.ask::<usize>("closedRootCount", json!([])).await?)
+    }
+
+    async fn learn_listeners(self: &Arc<Self>, document: &str) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Listeners {
+            listeners: Vec<Listener>,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Listener {
+            #[serde(rename = "type")]
+            kind: String,
+            backend_node_id: Option<i64>,
+        }
+        let all: Listeners = self
+            .cdp
+            .call(
+                "DOMDebugger.getEventListeners",
+                json!({ "objectId": document, "depth": -1, "pierce": true }),
+            )
+            .await?;
+        let mut kinds = BTreeMap::new();
+        for Listener { kind, backend_node_id } in all.listeners {
+            let Some(node) = backend_node_id.filter(|node| !self.known.lock().nodes.contains(node))
+            else {
+                continue;
+            };
+            match kind.as_str() {
+                "click" | "dblclick" | "mousedown" | "mouseup" | "pointerdown" | "pointerup"
+                | "contextmenu" => drop(kinds.insert(node, "click")),
+                "drop" | "mouseenter" | "mouseover" | "pointerenter" | "wheel" => {
+                    kinds.entry(node).or_insert("other");
+                }
+                _ => {}
+            }
+        }
+        let (nodes, kinds): (Vec<i64>, Vec<&str>) =
+            kinds.into_iter().take(MAX_NEW_LISTENERS).unzip();
+        if !nodes.is_empty() {
+            let found = self
+                .objects(&nodes)
+                .await?
+                .into_iter()
+                .zip(kinds)
+                .filter_map(|(object, kind)| Some((object?, kind)));
+            let (objects, kinds): (Vec<String>, Vec<&str>) = found.unzip();
+            self.ask_with_objects::<IgnoredAny>("adoptListeners", json!([kinds]), &objects).await?;
+            self.known.lock().nodes.extend(nodes);
+        }
+        Ok(())
+    }
+}

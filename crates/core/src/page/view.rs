@@ -1,0 +1,259 @@
+//! Reads the page across all its frames: as rows, as changes to them, and as text.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, try_join_all};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::diff::{self, Change, Item};
+use super::outline::{self, Filter};
+use super::{Element, Frame, Page, Row};
+use crate::tool::Body;
+use crate::{Call, Code, Reply, Result};
+
+/// A row as `js/report.js` sends it. The last part is a link's address or a frame's id.
+#[derive(Deserialize)]
+pub(super) struct RawRow(usize, pub String, pub String, String, String, pub u32, String);
+
+impl RawRow {
+    /// With the id of the frame that it holds, if any.
+    pub fn into_row(self, frame: &Frame) -> (Row, Option<String>) {
+        let Self(depth, role, name, states, value, id, extra) = self;
+        let (url, child) =
+            if role == "iframe" { (String::new(), Some(extra)) } else { (extra, None) };
+        (
+            Row {
+                depth,
+                role,
+                name,
+                states,
+                value,
+                reference: frame.reference(id),
+                url,
+                in_view: false,
+            },
+            child,
+        )
+    }
+}
+
+impl Page {
+    /// Reads again if the document is replaced in the middle of reading.
+    pub async fn reading<T, F: Future<Output = Result<T>>>(
+        &self,
+        read: impl Fn(Arc<Frame>) -> F,
+    ) -> Result<T> {
+        for _ in 0..20 {
+            match async { read(self.main_frame()?).await }.await {
+                Err(error) if error.code == Code::StaleRef => {
+                    tokio::time::sleep(Duration::from_millis(25)).await
+                }
+                outcome => return outcome,
+            }
+        }
+        read(self.main_frame()?).await
+    }
+
+    /// The rows of the page, or of one element, not yet redacted.
+    pub async fn rows(&self, scope: Option<&Element>, urls: bool) -> Result<Vec<Row>> {
+        match scope {
+            Some(element) => self.frame_rows(element.frame.clone(), Some(element.id), urls).await,
+            None => self.reading(|main| self.frame_rows(main, None, urls)).await,
+        }
+    }
+
+    fn frame_rows(
+        &self,
+        frame: Arc<Frame>,
+        scope: Option<u32>,
+        urls: bool,
+    ) -> BoxFuture<'_, Result<Vec<Row>>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct View {
+            rows: Vec<RawRow>,
+            in_view: usize,
+        }
+        async move {
+            let read = async {
+                frame.scan().await?;
+                frame.ask::<View>("view", json!([scope, urls])).await
+            };
+            let Some(view) = frame.unless_stuck(read).await? else {
+                return Ok(vec![Row::remark(0, "this frame does not respond".into())]);
+            };
+            if scope.is_none() {
+                self.state.lock().shown.insert(frame.id.clone());
+            }
+            let (mut own, mut children) = (Vec::with_capacity(view.rows.len()), Vec::new());
+            for (index, raw) in view.rows.into_iter().enumerate() {
+                let (row, child) = raw.into_row(&frame);
+                children.extend(child.and_then(|id| self.frame(&id)).map(|child| (index, child)));
+                own.push(Row { in_view: index == view.in_view && frame.parent.is_none(), ..row });
+            }
+            let inner = try_join_all(
+                children.iter().map(|(_, child)| self.frame_rows(child.clone(), None, urls)),
+            )
+            .await?;
+            for ((index, _), rows) in children.iter().zip(inner).rev() {
+                let depth = own[*index].depth + 1;
+                own.splice(
+                    index + 1..index + 1,
+                    rows.into_iter().map(|row| Row { depth: row.depth + depth, ..row }),
+                );
+            }
+            Ok(own)
+        }
+        .boxed()
+    }
+
+    /// Whether there is an earlier view for `changes` to compare with.
+    pub(super) fn was_shown(&self) -> bool {
+        let state = self.state.lock();
+        state.shown.contains(&state.main)
+    }
+
+    /// What has changed in each frame since it was last shown. Only changed parts are walked.
+    pub(super) async fn changes(&self) -> Result<Vec<Change>> {
+        let mut done = HashSet::new();
+        let mut all = Vec::new();
+        let main = self.main_frame()?;
+        self.state.lock().shown.insert(main.id.clone());
+        loop {
+            // A change may bring a new frame into view.
+            let shown = self.state.lock().shown.clone();
+            let mut frames: Vec<_> = shown
+                .into_iter()
+                .filter(|id| done.insert(id.clone()))
+                .filter_map(|id| self.frame(&id))
+                .collect();
+            if frames.is_empty() {
+                return Ok(all);
+            }
+            frames.sort_by_key(|frame| (frame.parent.is_some(), frame.id.clone()));
+            let each = frames
+                .iter()
+                .map(|frame| frame.unless_stuck(self.frame_changes(frame)))
+                .collect::<Vec<_>>();
+            all.extend(try_join_all(each).await?.into_iter().flatten().flatten());
+        }
+    }
+
+    async fn frame_changes(&self, frame: &Arc<Frame>) -> Result<Vec<Change>> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum RawItem {
+            Kept(u64),
+            Row(RawRow),
+        }
+        #[derive(Deserialize)]
+        struct Lists {
+            before: Vec<RawItem>,
+            after: Vec<RawItem>,
+        }
+        let mut scanned = !frame.known.lock().was_scanned;
+        let lists = loop {
+            if scanned {
+                frame.scan().await?
+            } else {
+                frame.learn_child_frames().await?
+            }
+            match frame.ask::<Option<Lists>>("changes", json!([scanned])).await? {
+                Some(lists) => break lists,
+                None => scanned = true,
+            }
+        };
+        // Frames that were listed before and are not now have been hidden.
+        let items = |list: Vec<RawItem>, shown: bool| -> Vec<Item> {
+            let item = |raw| match raw {
+                RawItem::Kept(number) => Item::Kept(number),
+                RawItem::Row(raw) => {
+                    let (row, child) = raw.into_row(frame);
+                    if let Some(child) = child {
+                        let all = &mut self.state.lock().shown;
+                        let _changed = if shown { all.insert(child) } else { all.remove(&child) };
+                    }
+                    Item::Row(row)
+                }
+            };
+            list.into_iter().map(item).collect()
+        };
+        Ok(diff::changes(&items(lists.before, false), &items(lists.after, true)))
+    }
+
+    /// The visible text of the page, or of one element.
+    pub async fn text(&self, scope: Option<&Element>) -> Result<String> {
+        match scope {
+            Some(element) => self.frame_text(element.frame.clone(), Some(element.id)).await,
+            None => self.reading(|main| self.frame_text(main, None)).await,
+        }
+    }
+
+    fn frame_text(&self, frame: Arc<Frame>, scope: Option<u32>) -> BoxFuture<'_, Result<String>> {
+        async move {
+            let read = async {
+                frame.scan_roots().await?;
+                frame.ask::<String>("text", json!([scope])).await
+            };
+            let own = frame.unless_stuck(read).await?.unwrap_or_default();
+            // Every other piece is the id of a frame.
+            let piece = |(index, piece): (usize, &str)| match (index % 2, self.frame(piece)) {
+                (0, _) => std::future::ready(Ok(piece.to_owned())).boxed(),
+                (_, Some(child)) => self.frame_text(child, None),
+                (_, None) => std::future::ready(Ok(String::new())).boxed(),
+            };
+            let pieces: Vec<_> = own.split('\0').enumerate().map(piece).collect();
+            Ok(try_join_all(pieces).await?.concat())
+        }
+        .boxed()
+    }
+
+    pub async fn title(&self) -> Result<String> {
+        self.reading(|main| async move { main.ask("title", json!([])).await }).await
+    }
+
+    /// A snapshot as the `snapshot` tool gives it. With `diff`, only what differs from the last one.
+    pub async fn snapshot(
+        &self,
+        call: &Call,
+        scope: Option<&Element>,
+        filter: &Filter<'_>,
+        urls: bool,
+        diff: bool,
+    ) -> Result<Reply> {
+        let tab = self.tab()?;
+        let mut rows = self.rows(scope, urls).await?;
+        let title = call.excerpt(&self.title().await?, 200);
+        rows.iter_mut().for_each(|row| row.redact(|text| call.redact(text)));
+        let last = tab.last_snapshot.lock().replace(rows.clone());
+        let header =
+            format!("Page: {title}\nURL: {}\nTab: {}\n", call.excerpt(&tab.url(), 300), tab.id);
+        let rows = filter.apply(rows);
+        if let Some(last) = last.filter(|_| diff) {
+            let items = |rows: Vec<Row>| rows.into_iter().map(Item::Row).collect::<Vec<_>>();
+            let changes = diff::changes(&items(filter.apply(last)), &items(rows));
+            return Ok(match changes.is_empty() {
+                true => Reply::text("Nothing has changed since the last snapshot."),
+                false => Reply::page_text("", "", diff::render(&changes)),
+            });
+        }
+        let lead = if rows.is_empty() && filter.query.is_some() {
+            "No line matches the query."
+        } else {
+            ""
+        };
+        let mut reply = Reply::page_text(lead, header, outline::render(&rows));
+        if let Body::Text { start_line, .. } = &mut reply.body {
+            *start_line = rows
+                .iter()
+                .position(|row| row.in_view)
+                .filter(|_| filter.query.is_none())
+                .unwrap_or(0);
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,140 @@
+//! Opening a session on a profile.
+
+use std::sync::Arc;
+
+use super::{Options, Session, Sessions, Status};
+use crate::browser::{Attached, Launched, Source};
+use crate::{Call, Code, Error, Event, Result, platform};
+
+const MAX_SESSIONS: usize = 32;
+
+#[derive(Default)]
+pub struct Opening {
+    /// `default` if not given.
+    pub profile: Option<String>,
+    pub options: Options,
+    /// Use this running browser instead of the profile's.
+    pub attach: Option<Attached>,
+}
+
+impl Sessions {
+    /// The session that a client's first call opens, once, however many calls come together.
+    pub(crate) async fn open_first(&self, call: &Call, opening: Opening) -> Result<()> {
+        let _only_one = self.opening_lock(&call.caller().client).lock_owned().await;
+        if self.current(&call.caller().client)?.is_none() {
+            let session = self.open(call, opening).await?;
+            call.add_meta(
+                "_opened",
+                format!("session {} on profile {}", session.id, session.profile),
+            );
+        }
+        Ok(())
+    }
+
+    /// The new session and its first tab become the client's current ones.
+    pub async fn open(&self, call: &Call, opening: Opening) -> Result<Arc<Session>> {
+        let service = call.service();
+        let name = opening.profile.as_deref().unwrap_or("default");
+        let profile = call
+            .config()
+            .profile(name)
+            .map_or_else(|| profile_name(name), |known| Ok(known.name.clone()))?;
+        let source = source_for(call, &profile, opening.attach)?;
+        let session =
+            Session::new(service, self.new_session_id()?, profile, opening.options, source);
+        if !self.insert_within(&session, MAX_SESSIONS) {
+            return Err(Error::new(
+                Code::LimitExceeded,
+                format!("{MAX_SESSIONS} sessions are open, which is the limit"),
+            )
+            .hint("Close one; list_sessions shows them."));
+        }
+        let client = call.caller().client.clone();
+        // In a task of its own, so that a cancelled call leaves nothing half open.
+        let opened = tokio::spawn(async move {
+            let started = session.start(&client).await;
+            if started.is_err() {
+                session.close("it could not be opened", None).await;
+            }
+            started.map(|()| session)
+        });
+        opened.await.map_err(Error::internal)?
+    }
+}
+
+impl Session {
+    async fn start(self: &Arc<Self>, client: &str) -> Result<()> {
+        let _in_use = self.in_use();
+        let (store, browser) = tokio::join!(self.service.store(), self.join_browser());
+        store.and(browser)?;
+        self.announce_connection().await?;
+        let tab = self.new_tab().await?;
+        self.set_status(Status::Alive, "");
+        self.service.sessions.switch(client, &tab)?;
+        tokio::spawn(self.clone().supervise());
+        self.service.emit(&Event::SessionOpened(self));
+        Ok(())
+    }
+
+    pub(super) async fn join_browser(&self) -> Result<()> {
+        let browser =
+            self.service.browsers.join(&self.service, self.source.backend(), &self.id).await?;
+        *self.browser.lock() = Some(browser);
+        if self.closing.is_cancelled() {
+            self.service.browsers.leave(self.source.backend(), &self.id).await;
+            return Err(Error::new(
+                Code::SessionEnded,
+                "the session was closed while it connected",
+            )
+            .hint("Call open_session."));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn announce_connection(self: &Arc<Self>) -> Result<()> {
+        for extension in self.service.extensions() {
+            extension.session_connected(self).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The name becomes a folder's, and some file systems ignore case.
+fn profile_name(name: &str) -> Result<String> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(plain)
+    {
+        return Ok(name.to_ascii_lowercase());
+    }
+    Err(Error::invalid("that is not a profile name")
+        .hint("Use up to 64 letters, digits, dots, dashes and underscores."))
+}
+
+fn source_for(call: &Call, profile: &str, attach: Option<Attached>) -> Result<Source> {
+    let configured = call.config().profile(profile);
+    let own_dir = configured
+        .and_then(|known| known.user_data_dir.as_ref())
+        .map(|dir| call.caller().path(dir));
+    let by_port = configured
+        .and_then(|known| known.debug_port)
+        .and_then(|port| format!("http://127.0.0.1:{port}").parse().ok());
+    if attach.is_some() || by_port.is_some() {
+        let data_dirs = own_dir
+            .map_or_else(|| platform::everyday_data_dirs(&call.caller().env), |dir| vec![dir]);
+        return Ok(Source::Attached(Attached {
+            url: attach.and_then(|given| given.url).or(by_port),
+            data_dirs,
+        }));
+    }
+    let data_dir = match own_dir {
+        Some(dir) => dir,
+        None => call.service().home().folder("profiles")?.join(profile_name(profile)?),
+    };
+    let launched = Launched::new(call.caller(), call.config(), data_dir)?;
+    if !launched.data_dir.exists() {
+        call.add_meta("_note", format!("The profile {profile} is new, so it has no logins yet."));
+    }
+    Ok(Source::Launched(launched))
+}

@@ -1,0 +1,240 @@
+//! A tool is one typed definition. Its MCP schema, subcommand and documentation all come from it.
+
+mod args;
+mod call;
+mod finish;
+pub(crate) mod pipeline;
+mod reply;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use args::Observe;
+pub use call::{Call, Caller, NoPeer, Peer};
+pub use reply::{Block, Body, Output, Reply};
+
+use crate::{Error, Result};
+
+pub type Args = Map<String, Value>;
+
+/// The arguments of a tool that has none of its own.
+#[derive(serde::Deserialize, JsonSchema)]
+pub struct NoArgs {}
+
+/// What the pipeline resolves before the tool runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    Nothing,
+    /// Takes `session_id`.
+    Session,
+    /// Takes `session_id` and `target_id`.
+    Tab,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    ReadOnly,
+    /// Adds or changes something, and destroys nothing.
+    Changes,
+    /// May delete, overwrite or submit.
+    Destructive,
+}
+
+type Handler = Box<dyn Fn(Call, Args) -> BoxFuture<'static, Result<Reply>> + Send + Sync>;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub group: &'static str,
+    pub description: &'static str,
+    pub scope: Scope,
+    pub effect: Effect,
+    /// In the small set that is enough to browse.
+    pub is_core: bool,
+    /// The arguments that the command line takes by position. By default, the required ones.
+    pub positional: Option<&'static [&'static str]>,
+    runs_script: fn(&Args) -> bool,
+    takes_turn: bool,
+    needs_browser: bool,
+    timeout: Duration,
+    takes_timeout: bool,
+    /// How long it may go on after its timeout. `None` leaves that to the tool.
+    grace: Option<Duration>,
+    observes: bool,
+    is_paged: bool,
+    aliases: Vec<(&'static str, &'static str)>,
+    unlisted: &'static [&'static str],
+    refused: Vec<(&'static str, &'static str)>,
+    make_schema: fn() -> Value,
+    schema: OnceLock<Args>,
+    handler: Handler,
+}
+
+impl Tool {
+    /// The doc comments on the fields of `A` describe the arguments.
+    pub fn new<A, F>(
+        name: &'static str,
+        description: &'static str,
+        handler: impl Fn(Call, A) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<Reply>> + Send + 'static,
+    {
+        Self {
+            name,
+            group: "",
+            description,
+            scope: Scope::Nothing,
+            effect: Effect::Changes,
+            is_core: false,
+            positional: None,
+            runs_script: |_| false,
+            takes_turn: false,
+            needs_browser: true,
+            timeout: Duration::from_secs(30),
+            takes_timeout: false,
+            grace: Some(Duration::from_secs(3)),
+            observes: false,
+            is_paged: false,
+            aliases: Vec::new(),
+            unlisted: &[],
+            refused: Vec::new(),
+            make_schema: args::schema_of::<A>,
+            schema: OnceLock::new(),
+            handler: Box::new(move |call, args| {
+                match serde_json::from_value(Value::Object(args)) {
+                    Ok(args) => handler(call, args).boxed(),
+                    Err(cause) => {
+                        std::future::ready(Err(Error::invalid(cause.to_string()))).boxed()
+                    }
+                }
+            }),
+        }
+    }
+
+    /// A tool whose handler is a method of an extension: `async fn(self: Arc<Self>, Call, Args)`.
+    pub fn of<S, A, F>(
+        owner: &Arc<S>,
+        name: &'static str,
+        description: &'static str,
+        method: fn(Arc<S>, Call, A) -> F,
+    ) -> Self
+    where
+        S: Send + Sync + 'static,
+        A: DeserializeOwned + JsonSchema + 'static,
+        F: Future<Output = Result<Reply>> + Send + 'static,
+    {
+        let owner = owner.clone();
+        Self::new(name, description, move |call, args| method(owner.clone(), call, args))
+    }
+
+    /// Puts tools in the group by which `--tools` selects them.
+    pub fn group(group: &'static str, tools: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        tools.into_iter().map(|tool| Self { group, ..tool }).collect()
+    }
+
+    pub fn in_session(self) -> Self {
+        Self { scope: Scope::Session, ..self }
+    }
+
+    /// Runs on a tab, after the calls that came before it there.
+    pub fn on_tab(self) -> Self {
+        Self { scope: Scope::Tab, takes_turn: true, ..self }
+    }
+
+    /// Runs on a tab without waiting for other calls, or holding them up.
+    pub fn beside_tab(self) -> Self {
+        Self { scope: Scope::Tab, ..self }
+    }
+
+    /// Opens no session, and runs even while its session has no browser.
+    pub fn without_browser(self) -> Self {
+        Self { needs_browser: false, ..self }
+    }
+
+    /// Input to a page. It waits for its element until the timeout, and then for what it started.
+    pub fn action(self) -> Self {
+        Self {
+            observes: true,
+            grace: Some(Duration::from_secs(30)),
+            ..self.on_tab().waits(5).destructive()
+        }
+    }
+
+    pub fn read_only(self) -> Self {
+        Self { effect: Effect::ReadOnly, ..self }
+    }
+
+    pub fn changes(self) -> Self {
+        Self { effect: Effect::Changes, ..self }
+    }
+
+    pub fn destructive(self) -> Self {
+        Self { effect: Effect::Destructive, ..self }
+    }
+
+    pub fn core(self) -> Self {
+        Self { is_core: true, ..self }
+    }
+
+    /// Takes `timeout_ms`, with this default.
+    pub fn waits(self, seconds: u64) -> Self {
+        Self { timeout: Duration::from_secs(seconds), takes_timeout: true, ..self }
+    }
+
+    /// Ends only by itself or by being cancelled.
+    pub fn keeps_own_time(self) -> Self {
+        Self { grace: None, ..self }
+    }
+
+    /// Takes `max_chars` and `offset`.
+    pub fn paged(self) -> Self {
+        Self { is_paged: true, ..self }
+    }
+
+    /// Marks the calls in which the model supplies script for a page to run.
+    pub fn runs_script(self, when: fn(&Args) -> bool) -> Self {
+        Self { runs_script: when, ..self }
+    }
+
+    pub fn positional(self, names: &'static [&'static str]) -> Self {
+        Self { positional: Some(names), ..self }
+    }
+
+    /// Accepts another spelling of an argument.
+    pub fn alias(mut self, spelling: &'static str, name: &'static str) -> Self {
+        self.aliases.push((spelling, name));
+        self
+    }
+
+    /// Accepts these arguments but leaves them out of the published schema.
+    pub fn unlisted(self, names: &'static [&'static str]) -> Self {
+        Self { unlisted: names, ..self }
+    }
+
+    /// Refuses by name an argument that another tool has, with what to do instead.
+    pub fn refuses(mut self, name: &'static str, hint: &'static str) -> Self {
+        self.refused.push((name, hint));
+        self
+    }
+
+    /// The published schema: flat, inlined and without unions.
+    pub fn input_schema(&self) -> Args {
+        let mut schema = self.full_schema().clone();
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.retain(|name, _| !self.unlisted.contains(&name.as_str()));
+        }
+        schema
+    }
+
+    /// With the unlisted arguments too.
+    pub fn full_schema(&self) -> &Args {
+        self.schema.get_or_init(|| args::with_common(self, (self.make_schema)()))
+    }
+}

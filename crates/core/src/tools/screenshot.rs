@@ -1,0 +1,117 @@
+//! Pictures of a page.
+
+use base64::prelude::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::page::{Actor, Page, Rect};
+use crate::tool::{Block, Output};
+use crate::{Call, Error, Reply, Result, Tool, files};
+
+/// Models scale anything larger down, and one oversize picture can end a conversation.
+const INLINE_EDGE: u32 = 1568;
+const INLINE_BASE64_BYTES: usize = 900_000;
+/// Chrome cannot draw more than this on a side.
+const MAX_EDGE: u32 = 16_000;
+
+pub(super) fn tool() -> Tool {
+    Tool::new("screenshot", "Take a picture of the viewport, the page or an element.", screenshot)
+        .on_tab()
+        .read_only()
+        .core()
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Screenshot {
+    #[serde(default)]
+    full: bool,
+    selector: Option<String>,
+    /// Default 1568.
+    #[schemars(range(min = 16))]
+    max_edge: Option<u32>,
+    /// Save to this file instead.
+    path: Option<String>,
+}
+
+/// In CSS pixels of the page.
+#[derive(Deserialize)]
+struct Layout {
+    viewport: Rect,
+    page: Rect,
+    dpr: f64,
+}
+
+async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
+    args.path.as_ref().map(|path| files::permitted(&call, path)).transpose()?;
+    let page = call.page().await?;
+    let bounds = match &args.selector {
+        Some(_) if args.full => return Err(Error::invalid("give full or selector, not both")),
+        Some(selector) => Some(
+            Actor { call: &call, page: &page }.reveal(selector, "nearest").await?.bounds().await?,
+        ),
+        None => None,
+    };
+    let layout: Layout =
+        page.reading(|main| async move { main.ask("layout", json!([])).await }).await?;
+    let viewport = layout.viewport;
+    let area = match bounds {
+        Some(bounds) => Rect { x: bounds.x + viewport.x, y: bounds.y + viewport.y, ..bounds },
+        None if args.full => layout.page,
+        None => viewport,
+    };
+    let max_edge = args
+        .max_edge
+        .unwrap_or(if args.path.is_some() { MAX_EDGE } else { INLINE_EDGE })
+        .min(MAX_EDGE);
+    let scale = (f64::from(max_edge) / (area.width.max(area.height) * layout.dpr)).min(1.0);
+    let wants_jpeg = args
+        .path
+        .as_ref()
+        .is_some_and(|path| [".jpg", ".jpeg"].iter().any(|end| path.to_lowercase().ends_with(end)));
+    let mut format = if wants_jpeg { "jpeg" } else { "png" };
+    let mut data = capture(&page, format, area, viewport, scale).await?;
+    if let Some(path) = &args.path {
+        let path =
+            files::write(&call, path, &BASE64_STANDARD.decode(data).map_err(Error::internal)?)?;
+        return Ok(Reply::data(json!({ "path": path })));
+    }
+    if data.len() > INLINE_BASE64_BYTES {
+        format = "jpeg";
+        data = capture(&page, format, area, viewport, scale).await?;
+    }
+    let picture = Block::Image { mime: format!("image/{format}"), base64: data };
+    let reply = Reply::finished(Output { blocks: vec![picture], ..Output::default() })
+        .meta("_untrusted", true);
+    // Clicks by x and y are in CSS pixels.
+    let per_css_pixel = (scale * layout.dpr * 1000.0).round() / 1000.0;
+    Ok(if per_css_pixel == 1.0 {
+        reply
+    } else {
+        reply.meta("_pixels_per_css_pixel", per_css_pixel)
+    })
+}
+
+async fn capture(
+    page: &Page,
+    format: &str,
+    area: Rect,
+    viewport: Rect,
+    scale: f64,
+) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Captured {
+        data: String,
+    }
+    let inside = |from: f64, size: f64, view_from: f64, view_size: f64| {
+        from >= view_from && from + size <= view_from + view_size
+    };
+    let in_view = inside(area.x, area.width, viewport.x, viewport.width)
+        && inside(area.y, area.height, viewport.y, viewport.height);
+    let mut params = json!({ "format": format, "captureBeyondViewport": !in_view });
+    // Without a clip, Chrome need not lay the page out again.
+    if area != viewport || scale < 1.0 {
+        params["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width.max(1.0), "height": area.height.max(1.0), "scale": scale });
+    }
+    Ok(page.guarded(page.cdp.call::<Captured>("Page.captureScreenshot", params)).await?.data)
+}

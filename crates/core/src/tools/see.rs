@@ -1,0 +1,230 @@
+//! Reading a page.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::page::outline::{self, Filter};
+use crate::page::{Actor, Element, Page, Selector};
+use crate::{Call, Code, Error, Reply, Result, Tool, text};
+
+const MAX_FOUND: usize = 200;
+
+pub(super) fn tools() -> Vec<Tool> {
+    let reads = |tool: Tool| tool.on_tab().read_only().paged();
+    vec![
+        reads(Tool::new("snapshot", "See the page as an outline with refs to act on, across frames and shadow roots.", snapshot)).core(),
+        reads(Tool::new("find", "Find elements as a person would name them. Returns snapshot lines.", find)).core(),
+        reads(Tool::new("get", "Read one thing from the page or an element.", get)).waits(5).positional(&["what", "selector", "name"]).core(),
+        reads(Tool::new("get_content", "Read the page's visible text.", get_content)).core(),
+        Tool::new("evaluate", "Run JavaScript in the page and get its value as JSON. Top-level await and return work.", evaluate)
+            .on_tab()
+            .waits(15)
+            .paged()
+            .destructive()
+            .runs_script(|_| true)
+            .unlisted(&["store_as_secret"])
+            .core(),
+    ]
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Snapshot {
+    /// Only elements with refs.
+    interactive: bool,
+    #[schemars(range(min = 1))]
+    depth: Option<usize>,
+    /// Only this element.
+    selector: Option<String>,
+    /// Show links' addresses.
+    urls: bool,
+    /// Only changes since the last snapshot.
+    diff: bool,
+    /// Only lines with this text, and their ancestors.
+    query: Option<String>,
+}
+
+/// The one element that an optional selector names.
+async fn scope(
+    call: &Call,
+    page: &std::sync::Arc<Page>,
+    selector: Option<&str>,
+) -> Result<Option<Element>> {
+    match selector {
+        Some(selector) => Actor { call, page }.present(selector).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+async fn snapshot(call: Call, args: Snapshot) -> Result<Reply> {
+    let page = call.page().await?;
+    let scope = scope(&call, &page, args.selector.as_deref()).await?;
+    let filter = Filter {
+        interactive: args.interactive,
+        depth: args.depth,
+        query: args.query.as_deref(),
+        all_options: scope.is_some(),
+    };
+    page.snapshot(&call, scope.as_ref(), &filter, args.urls, args.diff).await
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum By {
+    Role,
+    Text,
+    Label,
+    Placeholder,
+    Alt,
+    Title,
+    Testid,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Find {
+    by: By,
+    value: String,
+    /// Narrows a role by its accessible name.
+    name: Option<String>,
+    #[serde(default)]
+    exact: bool,
+}
+
+async fn find(call: Call, args: Find) -> Result<Reply> {
+    let is_role = matches!(args.by, By::Role);
+    if args.value.trim().is_empty() || (args.name.is_some() && !is_role) {
+        return Err(Error::invalid("`value` must not be empty, and `name` goes only with by=role"));
+    }
+    let wanted = if is_role { args.name.as_deref().unwrap_or("") } else { &args.value };
+    let found = call
+        .page()
+        .await?
+        .find(&call, "search", json!([args, MAX_FOUND]), true, &|text| text::mentions(text, wanted))
+        .await?;
+    let rows: Vec<_> = found.listed.into_iter().map(|(_, row)| row).collect();
+    let lead = match found.total {
+        0 => "Nothing visible matches.".into(),
+        total if total > rows.len() => format!("The first {} of {total} matches:", rows.len()),
+        _ => String::new(),
+    };
+    Ok(Reply::page_text(lead, "", outline::render(&rows)).meta("_total", found.total))
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum What {
+    Text,
+    Html,
+    Value,
+    Attr,
+    Title,
+    Url,
+    Count,
+    Box,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Get {
+    what: What,
+    selector: Option<String>,
+    /// The attribute, for attr.
+    name: Option<String>,
+}
+
+async fn get(call: Call, args: Get) -> Result<Reply> {
+    let page = call.page().await?;
+    let selector =
+        || args.selector.as_deref().ok_or_else(|| Error::invalid("`selector` is missing"));
+    let element = async { Actor { call: &call, page: &page }.element(selector()?).await };
+    let is_password = || {
+        Error::new(Code::PermissionDenied, "a password field's value is never shown")
+            .hint("A snapshot shows whether it is filled.")
+    };
+    let value: Value = match args.what {
+        What::Title => page.title().await?.into(),
+        What::Url => call.tab()?.url().into(),
+        What::Count => page.count(&call, &Selector::parse(selector()?)?).await?.into(),
+        What::Text if args.selector.is_none() => page.text(None).await?.trim_end().into(),
+        What::Text => page.text(Some(&element.await?)).await?.trim_end().into(),
+        What::Html => {
+            Actor { call: &call, page: &page }
+                .element(selector().unwrap_or("html"))
+                .await?
+                .ask("html", json!([]))
+                .await?
+        }
+        What::Box => json!(element.await?.bounds().await?),
+        What::Value => match element.await?.field().await? {
+            (_, field) if field.password => return Err(is_password()),
+            (_, field) if field.checked.is_some() => field.checked.into(),
+            (control, field) => match field.text {
+                Some(text) => text.into(),
+                None => control.ask::<Option<Value>>("shownValue", json!([])).await?.ok_or_else(
+                    || {
+                        Error::invalid(format!("{} is not a field", control.label(&call)))
+                            .hint("Use what=text.")
+                    },
+                )?,
+            },
+        },
+        What::Attr => {
+            let name = args.name.as_deref().ok_or_else(|| Error::invalid("`name` is missing"))?;
+            let mut found: Value = element.await?.ask("attribute", json!([name])).await?;
+            if found["password"] == true {
+                return Err(is_password());
+            }
+            found["value"].take()
+        }
+    };
+    Ok(Reply::page_data(json!({ "value": value })))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct GetContent {
+    /// Only this element.
+    selector: Option<String>,
+}
+
+async fn get_content(call: Call, args: GetContent) -> Result<Reply> {
+    let page = call.page().await?;
+    let scope = scope(&call, &page, args.selector.as_deref()).await?;
+    Ok(Reply::page_text("", "", page.text(scope.as_ref()).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Evaluate {
+    expression: String,
+    /// Seal the result under this name instead of returning it.
+    store_as_secret: Option<String>,
+}
+
+async fn evaluate(call: Call, args: Evaluate) -> Result<Reply> {
+    let page = call.page().await?;
+    if let Some(error) = page.interruption() {
+        return Err(error);
+    }
+    let vault = args
+        .store_as_secret
+        .as_ref()
+        .map(|name| call.service().secrets().map(|secrets| (secrets, name)))
+        .transpose()?;
+    let value = page.evaluate(&args.expression, call.timeout()).await?;
+    if let Some((secrets, name)) = vault {
+        return secrets.seal(&call, name, value).await;
+    }
+    let kind = match &value {
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+        _ => "primitive",
+    };
+    let reply = Reply::page_data(value).meta("_result_type", kind);
+    Ok(if kind == "array" {
+        reply.meta(
+            "_warning",
+            "An array does not say what its items are. Prefer an object with named fields.",
+        )
+    } else {
+        reply
+    })
+}

@@ -1,0 +1,128 @@
+//! Opening, closing and listing sessions and profiles.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::browser::Attached;
+use crate::session::{Opening, Options, Status};
+use crate::tool::NoArgs;
+use crate::{Call, Error, Reply, Result, Tool};
+
+pub(super) fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new("open_session", "Open a browser session on a profile, which keeps its logins. Not needed for the default one.", open)
+            .positional(&["profile"])
+            .keeps_own_time()
+            .core(),
+        Tool::new(
+            "attach_session",
+            "Open a session in a Chrome that is already running: by port, by URL, or with neither through chrome://inspect.",
+            attach,
+        )
+        .keeps_own_time(),
+        Tool::new("close_session", "Close the session and its tabs.", close).in_session().without_browser().keeps_own_time().destructive(),
+        Tool::new("list_sessions", "List the open sessions and their status.", list).read_only().paged(),
+        Tool::new("list_profiles", "List the browser profiles.", list_profiles).read_only().paged(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Open {
+    profile: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Attach {
+    debug_port: Option<u16>,
+    /// http://host:port or ws://…
+    debug_url: Option<String>,
+    #[serde(flatten)]
+    open: Open,
+}
+
+async fn open(call: Call, args: Open) -> Result<Reply> {
+    open_with(call, args, None).await
+}
+
+async fn attach(call: Call, args: Attach) -> Result<Reply> {
+    let address = match (args.debug_port, args.debug_url) {
+        (Some(_), Some(_)) => return Err(Error::invalid("give debug_port or debug_url, not both")),
+        (port, url) => url.or(port.map(|port| format!("http://127.0.0.1:{port}"))),
+    };
+    let parse = |address: String| {
+        let url = url::Url::parse(&address)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"));
+        url.ok_or_else(|| Error::invalid("debug_url must be an http or ws address"))
+    };
+    let open = Open { profile: args.open.profile.clone().or(Some("attached".into())) };
+    open_with(
+        call,
+        open,
+        Some(Attached { url: address.map(parse).transpose()?, data_dirs: Vec::new() }),
+    )
+    .await
+}
+
+async fn open_with(call: Call, args: Open, attach: Option<Attached>) -> Result<Reply> {
+    let opening = Opening { profile: args.profile, options: Options::default(), attach };
+    let session = call.service().sessions.open(&call, opening).await?;
+    let tab = session.current_tab().map(|tab| tab.id.clone());
+    Ok(Reply::data(
+        json!({ "session_id": session.id, "target_id": tab, "profile": session.profile }),
+    ))
+}
+
+async fn close(call: Call, _: NoArgs) -> Result<Reply> {
+    let session = call.session()?;
+    session.close("another client closed it", Some(&call.caller().client)).await;
+    Ok(Reply::data(json!({ "session_id": session.id, "closed": true })))
+}
+
+async fn list(call: Call, _: NoArgs) -> Result<Reply> {
+    let current = call.known_session().map(|session| session.id.clone());
+    let describe = |session: std::sync::Arc<crate::Session>| {
+        let (status, options) = (session.status(), &session.options);
+        let mut entry = json!({
+            "id": session.id, "profile": session.profile, "stealth": options.stealth, "anonymize": options.anonymize,
+            "alive": status != Status::Dead, "status": status,
+        });
+        if current.as_ref() == Some(&session.id) {
+            entry["current"] = true.into();
+        }
+        entry
+    };
+    let sessions: Vec<Value> = call.service().sessions.all().into_iter().map(describe).collect();
+    Ok(Reply::data(&sessions).meta("_total", sessions.len()))
+}
+
+async fn list_profiles(call: Call, _: NoArgs) -> Result<Reply> {
+    let folder = call.service().home().folder("profiles")?;
+    let made = std::fs::read_dir(&folder)
+        .map_err(Error::io("list", &folder))?
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut unlisted: Vec<String> = made
+        .chain(["default".into()])
+        .filter(|name| call.config().profile(name).is_none())
+        .collect();
+    unlisted.sort();
+    unlisted.dedup();
+    let configured = call.config().profiles.iter().map(|profile| {
+        let mut entry = json!({
+            "name": profile.name, "display_name": profile.display_name, "kind": profile.kind,
+            "user_data_dir": profile.user_data_dir, "debug_port": profile.debug_port,
+        });
+        entry
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        entry
+    });
+    Ok(Reply::data(
+        configured
+            .chain(unlisted.into_iter().map(|name| json!({ "name": name })))
+            .collect::<Value>(),
+    ))
+}

@@ -1,0 +1,147 @@
+//! Listing, opening, choosing and closing tabs.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::page::{Destination, Observation, checked_url};
+use crate::tool::NoArgs;
+use crate::{Call, Code, Error, Reply, Result, Tab, Tool};
+
+pub(super) fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new("list_tabs", "List the session's tabs.", list)
+            .in_session()
+            .read_only()
+            .paged()
+            .core(),
+        Tool::new("new_tab", "Open a background tab and make it the current one.", new)
+            .in_session()
+            .waits(30)
+            .keeps_own_time()
+            .positional(&["url"])
+            .unlisted(&["active"])
+            .core(),
+        Tool::new("switch_tab", "Make a tab the current one.", switch)
+            .beside_tab()
+            .unlisted(&["active"])
+            .core(),
+        Tool::new("close_tab", "Close a tab, unless it is the last.", close)
+            .beside_tab()
+            .destructive()
+            .positional(&["target_id"])
+            .core(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct New {
+    url: Option<String>,
+    /// Bring it to the front.
+    #[serde(default)]
+    active: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Switch {
+    #[expect(dead_code, reason = "the pipeline resolves it; naming it here makes it required")]
+    target_id: String,
+    /// Bring it to the front.
+    #[serde(default)]
+    active: bool,
+}
+
+fn describe(call: &Call, id: &str, url: &str, title: &str) -> Value {
+    json!({ "target_id": id, "url": call.excerpt(url, 2000), "title": call.excerpt(title, 200) })
+}
+
+async fn list(call: Call, _: NoArgs) -> Result<Reply> {
+    let session = call.session()?;
+    let current = call.service().sessions.tab_id_of(&call.caller().client, session);
+    let targets = session.browser()?.targets().await?;
+    let mut listed = Vec::new();
+    for tab in session.tabs() {
+        let info = targets.iter().find(|info| info.target_id == tab.target_id());
+        // A popup has its address before it has a document.
+        let url = info
+            .filter(|info| tab.has_no_document() && !info.url.is_empty())
+            .map_or_else(|| tab.url(), |info| info.url.clone());
+        let mut entry = describe(&call, &tab.id, &url, info.map_or("", |info| &info.title));
+        let page = tab.attached();
+        let flags = [
+            ("current", current.as_ref() == Some(&tab.id)),
+            ("users_own", tab.is_borrowed),
+            ("crashed", page.as_ref().is_some_and(|page| page.is_crashed())),
+            ("dialog_open", page.is_some_and(|page| page.dialog().is_some())),
+        ];
+        flags.into_iter().filter(|flag| flag.1).for_each(|(name, _)| entry[name] = true.into());
+        listed.push(entry);
+    }
+    for (id, info) in session.peoples_tabs().await? {
+        let mut entry = describe(&call, &id, &info.url, &info.title);
+        entry["users_own"] = true.into();
+        listed.push(entry);
+    }
+    Ok(Reply::page_data(&listed).meta("_total", listed.len()))
+}
+
+async fn new(call: Call, args: New) -> Result<Reply> {
+    let session = call.session()?;
+    let base = session.current_tab().map(|tab| tab.url()).unwrap_or_default();
+    let url = args.url.map(|url| checked_url(call.config(), &url, &base)).transpose()?;
+    let tab = session.new_tab().await?;
+    let load = async {
+        let Some(url) = url else { return Ok(String::new()) };
+        let observation = Observation::before_change(&call, &tab).await?;
+        observation.page().go(&call, &Destination::Url(url)).await?;
+        observation.arrive().await
+    };
+    let title = match load.await {
+        Ok(title) => title,
+        Err(error) => return tab.close().await.and(Err(error)),
+    };
+    make_current(&call, &tab, args.active).await?;
+    Ok(Reply::page_data(describe(&call, &tab.id, &tab.url(), &title)))
+}
+
+async fn switch(call: Call, args: Switch) -> Result<Reply> {
+    let tab = call.tab()?;
+    make_current(&call, tab, args.active).await?;
+    Ok(Reply::page_data(describe(&call, &tab.id, &tab.url(), &tab.title())))
+}
+
+async fn make_current(call: &Call, tab: &Arc<Tab>, active: bool) -> Result<()> {
+    if active {
+        tab.session()?
+            .browser()?
+            .cdp
+            .run("Target.activateTarget", json!({ "targetId": tab.target_id() }))
+            .await?;
+    }
+    call.service().sessions.switch(&call.caller().client, tab)
+}
+
+async fn close(call: Call, _: NoArgs) -> Result<Reply> {
+    let (session, tab) = (call.session()?, call.tab()?);
+    if tab.is_borrowed && !call.caller().is_user {
+        return Err(Error::new(
+            Code::PermissionDenied,
+            format!("tab {} is the user's own", tab.id),
+        )
+        .hint("Leave it open."));
+    }
+    if session.tabs().len() == 1 {
+        return Err(Error::invalid(format!("{} is the session's last tab", tab.id))
+            .hint("Use close_session."));
+    }
+    tab.close().await?;
+    let mut reply = json!({ "target_id": tab.id, "closed": true });
+    if let Some(next) =
+        call.service().sessions.leave_closed_tab(&call.caller().client, session, tab)
+    {
+        reply["current"] = next.id.as_str().into();
+    }
+    Ok(Reply::data(reply))
+}
