@@ -1,0 +1,91 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+use tabwright_core::tool::Block;
+use tabwright_core::{Code, Error, Output, Peer};
+
+/// Metadata that a person or a script would be misled without.
+const WORTH_SAYING: [&str; 6] = ["_warning", "_note", "_more", "_news", "_hint", "_http_status"];
+
+/// Unlike `println!`, this survives a closed pipe.
+pub fn say(line: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+fn remark(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+pub fn output(output: &Output) -> ExitCode {
+    for block in &output.blocks {
+        match block {
+            Block::Text(text) => say(text),
+            Block::Json(json) => say(serde_json::from_str::<Value>(json)
+                .map_or_else(|_| json.clone(), |value| format!("{value:#}"))),
+            Block::Image { mime, base64 } => say(format!("data:{mime};base64,{base64}")),
+        }
+    }
+    // The advice against arrays is for models.
+    let is_advice = |key: &str| {
+        key == "_warning" && output.meta.get("_result_type").is_some_and(|kind| kind == "array")
+    };
+    for (key, value) in output
+        .meta
+        .iter()
+        .filter(|(key, _)| WORTH_SAYING.contains(&key.as_str()) && !is_advice(key))
+    {
+        remark(format!(
+            "{}: {}",
+            key[1..].replace('_', " "),
+            value.as_str().map_or_else(|| value.to_string(), String::from)
+        ));
+    }
+    output
+        .error
+        .as_ref()
+        .map_or(ExitCode::SUCCESS, |failure| error(failure, output.meta.get("_tool")))
+}
+
+/// For people, and then as a line of JSON for scripts.
+pub fn error(error: &Error, tool: Option<&Value>) -> ExitCode {
+    let mut details = json!(error);
+    if let Some(tool) = tool {
+        details["tool"] = tool.clone();
+    }
+    remark(format!(
+        "{}. {}\n{}",
+        error.message.trim_end_matches('.'),
+        error.hint,
+        json!({ "relayError": details })
+    ));
+    ExitCode::from(if error.code == Code::TargetConflict { 2 } else { 1 })
+}
+
+/// One line that is drawn over, on a terminal only.
+#[derive(Default)]
+pub struct Progress(AtomicBool);
+
+impl Progress {
+    pub fn clear(&self) {
+        if self.0.load(Ordering::Relaxed) {
+            let _ = write!(std::io::stderr(), "\r\x1b[K");
+        }
+    }
+}
+
+impl Peer for Progress {
+    fn progress(&self, done: f64, total: Option<f64>, message: &str) {
+        if std::io::stderr().is_terminal() {
+            self.0.store(true, Ordering::Relaxed);
+            let share = total
+                .filter(|total| *total > 0.0)
+                .map_or(String::new(), |total| format!("{:3.0}% ", 100.0 * done / total));
+            let _ = write!(std::io::stderr(), "\r\x1b[K{share}{message}");
+        }
+    }
+}

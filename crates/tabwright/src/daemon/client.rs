@@ -1,0 +1,241 @@
+//! A client's side of the socket. It starts the daemon when there is none, and reconnects.
+
+use std::collections::HashMap;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tabwright_core::tool::NoPeer;
+use tabwright_core::{Caller, Code, Error, Home, Output, Peer, Result, platform};
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::net::UnixStream;
+use tokio::net::unix::OwnedReadHalf;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::{Build, MAX_REQUEST_BYTES, ToClient, ToDaemon, socket_path, spawn_writer};
+
+const START_PATIENCE: Duration = Duration::from_secs(40);
+const MAX_LOG_BYTES: u64 = 4 << 20;
+
+pub struct Client {
+    home: Home,
+    caller: Caller,
+    build: Build,
+    link: tokio::sync::Mutex<Option<Arc<Link>>>,
+}
+
+struct Link {
+    out: mpsc::UnboundedSender<ToDaemon>,
+    build: Build,
+    next_id: AtomicU64,
+    /// An answer of `None` means that the call was not started.
+    waiting: Mutex<HashMap<u64, (oneshot::Sender<Option<Output>>, Arc<dyn Peer>)>>,
+    closed: CancellationToken,
+}
+
+impl Client {
+    pub fn new(home: Home, caller: Caller) -> Self {
+        Self { home, caller, build: Build::own(), link: Default::default() }
+    }
+
+    /// A call that the daemon may have begun is never sent again.
+    pub async fn call(
+        &self,
+        tool: &str,
+        args: Value,
+        peer: Arc<dyn Peer>,
+        cancel: CancellationToken,
+    ) -> Output {
+        let attempt = || async {
+            if args.to_string().len() > MAX_REQUEST_BYTES {
+                return Err(Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB")
+                    .hint("Send less at a time."));
+            }
+            let link = self.link().await?;
+            let answer = link
+                .request(
+                    |id| ToDaemon::Call { id, tool: tool.into(), args: args.clone() },
+                    peer.clone(),
+                    &cancel,
+                )
+                .await?;
+            if answer.is_none() {
+                link.closed.cancelled().await;
+            }
+            Ok(answer)
+        };
+        loop {
+            match attempt().await {
+                Ok(Some(output)) => return output,
+                Ok(None) => {}
+                Err(error) => return Output::failed(tool, error),
+            }
+        }
+    }
+
+    /// `None` if no daemon is running. None is started.
+    pub async fn status(&self) -> Result<Option<Value>> {
+        let Some(link) = self.connect().await? else { return Ok(None) };
+        let answer = link
+            .request(|id| ToDaemon::Status { id }, Arc::new(NoPeer), &CancellationToken::new())
+            .await?;
+        Ok(answer.map(|output| output.value()))
+    }
+
+    /// Returns once the daemon and its browsers are gone.
+    pub async fn stop(&self) -> Result<()> {
+        // A daemon that was killed may have left a Chrome, which only a daemon can close.
+        let run = self.home.folder("run")?;
+        let sockets = std::fs::read_dir(&run).map_err(Error::io("list", &run))?.flatten();
+        if sockets
+            .map(|entry| entry.path())
+            .any(|path| path.extension().is_some_and(|extension| extension == "sock"))
+        {
+            let link = self.link().await?;
+            let _ = link.out.send(ToDaemon::Stop);
+            link.closed.cancelled().await;
+        }
+        Ok(())
+    }
+
+    async fn link(&self) -> Result<Arc<Link>> {
+        let mut current = self.link.lock().await;
+        if let Some(link) = current.as_ref().filter(|link| !link.closed.is_cancelled()) {
+            return Ok(link.clone());
+        }
+        let (started, mut spawned, mut asked_to_leave) =
+            (Instant::now(), None::<tokio::process::Child>, false);
+        while started.elapsed() < START_PATIENCE {
+            match self.connect().await? {
+                Some(link) if link.build >= self.build || asked_to_leave => {
+                    return Ok(current.insert(link).clone());
+                }
+                Some(older) => {
+                    asked_to_leave = older.out.send(ToDaemon::HandOver).is_ok();
+                    older.closed.cancelled().await;
+                }
+                None => {
+                    match spawned.as_mut().map(|daemon| daemon.try_wait().ok().flatten()) {
+                        Some(None) => {}
+                        Some(Some(status)) if !status.success() => break,
+                        // One that ended well found the lock held, by a daemon that is starting or leaving.
+                        _ => spawned = Some(self.spawn_daemon()?),
+                    }
+                    tokio::time::sleep(
+                        (started.elapsed() / 4)
+                            .clamp(Duration::from_millis(2), Duration::from_millis(200)),
+                    )
+                    .await;
+                }
+            }
+        }
+        let log = self.home.run_file("daemon.log")?;
+        Err(Error::new(Code::LaunchFailed, "the tabwright daemon did not start")
+            .hint(format!("Its log is {}.", log.display())))
+    }
+
+    fn spawn_daemon(&self) -> Result<tokio::process::Child> {
+        let (program, log_path) =
+            (platform::own_program().map_err(Error::internal)?, self.home.run_file("daemon.log")?);
+        if log_path.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            let _ = std::fs::rename(&log_path, log_path.with_extension("log.1"));
+        }
+        let log = platform::private_file()
+            .append(true)
+            .open(&log_path)
+            .map_err(Error::io("open", &log_path))?;
+        let mut command = Command::new(&program);
+        command.args(["daemon", "run"]).env("TABWRIGHT_HOME", self.home.path()).current_dir("/");
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        platform::detach(&mut command);
+        tokio::process::Command::from(command).spawn().map_err(Error::io("run", &program))
+    }
+
+    async fn connect(&self) -> Result<Option<Arc<Link>>> {
+        let connected = platform::with_short_path(&socket_path(&self.home)?, |path| {
+            let stream = std::os::unix::net::UnixStream::connect(path)?;
+            stream.set_nonblocking(true)?;
+            UnixStream::from_std(stream)
+        });
+        let Ok((reader, writer)) = connected.map(UnixStream::into_split) else { return Ok(None) };
+        let (out, mut lines) = (spawn_writer(writer), BufReader::new(reader).lines());
+        let _ = out.send(ToDaemon::Hello { caller: self.caller.clone() });
+        let silent = || {
+            Error::new(Code::Timeout, "the tabwright daemon does not answer")
+                .hint("It may be waiting for the keyring to be unlocked.")
+        };
+        let first =
+            tokio::time::timeout(START_PATIENCE, lines.next_line()).await.map_err(|_| silent())?;
+        let Some(ToClient::Welcome { build }) =
+            first.ok().flatten().and_then(|line| serde_json::from_str(&line).ok())
+        else {
+            return Ok(None);
+        };
+        let link = Arc::new(Link {
+            out,
+            build,
+            next_id: AtomicU64::new(0),
+            waiting: Mutex::default(),
+            closed: CancellationToken::new(),
+        });
+        tokio::spawn(link.clone().listen(lines));
+        Ok(Some(link))
+    }
+}
+
+impl Link {
+    async fn request(
+        &self,
+        message: impl FnOnce(u64) -> ToDaemon,
+        peer: Arc<dyn Peer>,
+        cancel: &CancellationToken,
+    ) -> Result<Option<Output>> {
+        let (id, (sender, answer)) =
+            (self.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
+        self.waiting.lock().insert(id, (sender, peer));
+        let _ = self.out.send(message(id));
+        let pass_on_cancel = async {
+            cancel.cancelled().await;
+            let _ = self.out.send(ToDaemon::Cancel { id });
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            Ok(answer) = answer => Ok(answer),
+            () = self.closed.cancelled() => Err(Error::new(Code::ConnectionLost, "the daemon ended during the call; the next call starts another")),
+            never = pass_on_cancel => never,
+        }
+    }
+
+    async fn listen(self: Arc<Self>, mut lines: Lines<BufReader<OwnedReadHalf>>) {
+        let peer = |id| self.waiting.lock().get(&id).map(|waiting| waiting.1.clone());
+        let answer = |id, output| {
+            drop(self.waiting.lock().remove(&id).map(|waiting| waiting.0.send(output)))
+        };
+        while let Ok(Some(line)) = lines.next_line().await {
+            match serde_json::from_str(&line) {
+                Ok(ToClient::Done { id, output }) => answer(id, Some(output)),
+                Ok(ToClient::NotStarted { id }) => answer(id, None),
+                Ok(ToClient::Progress { id, done, total, message }) => {
+                    peer(id).into_iter().for_each(|peer| peer.progress(done, total, &message))
+                }
+                Ok(ToClient::Ask { id, question, text }) => {
+                    let (peer, out) =
+                        (peer(id).unwrap_or_else(|| Arc::new(NoPeer)), self.out.clone());
+                    tokio::spawn(async move {
+                        out.send(ToDaemon::Answer { question, yes: peer.confirm(&text).await })
+                            .is_ok()
+                    });
+                }
+                Ok(ToClient::Welcome { .. }) => {}
+                // Ending the link fails the waiting calls, which would otherwise hang.
+                Err(_) => break,
+            }
+        }
+        self.closed.cancel();
+    }
+}

@@ -1,0 +1,105 @@
+//! `tabwright doctor`: checks each thing that tabwright needs, by using it.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde_json::json;
+use tabwright_core::browser::browser_program;
+use tabwright_core::{Caller, Error, Home, Hosting, Result, Service, platform};
+use tabwright_store::{KeySource, Store};
+
+use crate::cli::{self, say};
+use crate::demo::Scratch;
+
+pub async fn run() -> ExitCode {
+    let mut healthy = true;
+    let mut report = |what: &str, outcome: Result<String>| match outcome {
+        Ok(found) => say(format!("ok    {what:8} {found}")),
+        Err(error) => {
+            healthy = false;
+            say(format!("FAIL  {what:8} {}. {}", error.message.trim_end_matches('.'), error.hint));
+        }
+    };
+    let home = Home::from_env();
+    report("home", home.clone().map(|home| home.path().display().to_string()));
+    if let Ok(home) = home {
+        let service = Service::new(home.clone(), Hosting::Standalone, crate::extensions());
+        let has_file = home.config_file().exists();
+        report(
+            "config",
+            service.config().map(|_| {
+                if has_file {
+                    "config.toml is valid"
+                } else {
+                    "no config.toml, so the defaults hold"
+                }
+                .into()
+            }),
+        );
+        report("store", store(&service).await);
+        report("browser", browser(&service).await);
+        report("daemon", daemon().await);
+    }
+    if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+async fn store(service: &Service) -> Result<String> {
+    let existed = Store::probe(service.home().path())?.is_some();
+    let source = service.store().await?.key_source();
+    let caution = if source == KeySource::File {
+        ". There is no OS keyring, so whoever can read this user's files can read the store"
+    } else {
+        ""
+    };
+    Ok(format!(
+        "{}, with its key in {source}{caution}",
+        if existed { "opens" } else { "was created" }
+    ))
+}
+
+/// Starts the browser as a session would, but on a profile that is thrown away.
+async fn browser(service: &Service) -> Result<String> {
+    let (mut caller, config) =
+        (Caller::here("doctor".into(), true), service.config().unwrap_or_default());
+    let program = browser_program(&caller, &config)?;
+    let headless =
+        caller.var("TABWRIGHT_HEADLESS").map(|value| value == "1").or(config.browser.headless);
+    let usual = if headless.unwrap_or(!platform::has_display(&caller.env)) {
+        "headless"
+    } else {
+        "in a window"
+    };
+    caller.env.extend([
+        ("TABWRIGHT_CHROME".into(), program.display().to_string()),
+        ("TABWRIGHT_HEADLESS".into(), "1".into()),
+    ]);
+    let scratch = Scratch::new(Arc::new(caller))?;
+    let output = scratch
+        .call(
+            "evaluate",
+            json!({ "expression": "navigator.userAgent.match(/Chrome\\/(\\d+)/)[1]" }),
+        )
+        .await;
+    scratch.close().await;
+    let version = output.value();
+    output.error.map_or_else(
+        || {
+            Ok(format!(
+                "{} starts, version {}; sessions run {usual}",
+                program.display(),
+                version.as_str().unwrap_or("?")
+            ))
+        },
+        Err::<_, Error>,
+    )
+}
+
+async fn daemon() -> Result<String> {
+    Ok(match cli::client()?.status().await? {
+        Some(status) => format!(
+            "running as process {}, with {} open sessions",
+            status["pid"], status["sessions"]
+        ),
+        None => "not running; the first call starts it".into(),
+    })
+}

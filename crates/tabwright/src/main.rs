@@ -1,0 +1,53 @@
+//! The tabwright binary: the command line, the MCP server and the daemon, around one service.
+
+mod cli;
+mod daemon;
+mod demo;
+mod doctor;
+mod mcp;
+mod reference;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use tabwright_core::Extension;
+
+/// Everything beyond core. Removing an extension is removing its line.
+fn extensions() -> Vec<Arc<dyn Extension>> {
+    vec![]
+}
+
+fn main() -> ExitCode {
+    // The keeper stays small: no runtime, no logs, no argument parser.
+    if std::env::args_os().nth(1).is_some_and(|verb| verb == "keeper") {
+        return tabwright_core::browser::keeper::run()
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    cli::main()
+}
+
+/// Logs go to stderr, as stdout carries results. `TABWRIGHT_LOG` takes a level or a `tracing` filter.
+fn start_logging() {
+    let filter = tracing_subscriber::EnvFilter::try_from_env("TABWRIGHT_LOG")
+        .unwrap_or_else(|_| "warn,rmcp=off".into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_ansi(false)
+        .log_internal_errors(false)
+        .with_writer(std::io::stderr)
+        .init();
+}
+
+/// Resolves at SIGTERM, SIGINT or SIGHUP.
+async fn asked_to_quit() {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut signals: Vec<_> =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()]
+            .into_iter()
+            .flat_map(signal)
+            .collect();
+    if signals.is_empty() {
+        return std::future::pending().await;
+    }
+    futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+}
