@@ -1,0 +1,31 @@
+set positional-arguments
+
+[private]
+default:
+    @just --list
+
+# Install what is missing. `setup test` adds what only the tests need
+setup *what:
+    @scripts/setup.sh "$@"
+
+# Drive a small local app, and print each step and reply
+demo: setup
+    cargo build --locked --workspace
+    @"${CARGO_TARGET_DIR:-target}/debug/tabwright" demo
+
+# Lint, then run every test, or those that match a filter
+test *filter: (setup "test") lint
+    cargo build --locked --workspace
+    cargo test --locked --workspace -- "$@"
+
+# Check formatting, lints and types
+lint:
+    cargo fmt --all --check
+    npx eslint --max-warnings 0 .
+    npx tsc
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# Write docs/tools.md from the tools' definitions
+docs:
+    cargo build --locked --workspace
+    "${CARGO_TARGET_DIR:-target}/debug/tabwright" reference > docs/tools.md

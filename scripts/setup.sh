@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Installs what is missing, and says what it installs. With `test`, also what only the tests need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+debian=()
+brew=()
+
+# need COMMAND DEBIAN_PACKAGES BREW_FORMULA. An empty formula means that macOS does without.
+need() {
+  command -v "$1" >/dev/null && return
+  read -ra packages <<<"$2"
+  debian+=("${packages[@]}")
+  [ -z "$3" ] || brew+=("$3")
+}
+
+has_browser() {
+  [ -n "${TABWRIGHT_CHROME:-}" ] && return
+  for name in google-chrome google-chrome-stable chromium chromium-browser microsoft-edge brave-browser; do
+    command -v "$name" >/dev/null && return
+  done
+  for app in "Google Chrome" Chromium "Microsoft Edge" "Brave Browser"; do
+    [ -d "/Applications/$app.app" ] && return
+  done
+  return 1
+}
+
+install_packages() {
+  if [ "$(uname)" = Darwin ]; then
+    [ ${#brew[@]} -gt 0 ] || return 0
+    echo "setup: installing ${brew[*]} with Homebrew"
+    command brew install "${brew[@]}"
+  elif [ ${#debian[@]} -gt 0 ]; then
+    command -v apt-get >/dev/null || { echo "setup: please install ${debian[*]}" >&2; exit 1; }
+    echo "setup: installing ${debian[*]} with apt"
+    local as_root=(env)
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${debian[@]}" >/dev/null
+  fi
+}
+
+need cc build-essential ""
+has_browser || need chromium "chromium fonts-liberation" google-chrome
+
+if [ "${1:-}" = test ]; then
+  need ps procps ""
+  need npm "nodejs npm" node
+  need dbus-run-session dbus ""
+  need gnome-keyring-daemon gnome-keyring ""
+fi
+install_packages
+
+if [ "${1:-}" = test ]; then
+  docs="$(rustc --print sysroot)/share/doc/rust/html"
+  if ! { cargo clippy --version && cargo fmt --version && [ -d "$docs" ]; } >/dev/null 2>&1; then
+    echo "setup: installing clippy, rustfmt and the Rust documentation with rustup"
+    rustup component add clippy rustfmt rust-docs
+  fi
+  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
+    echo "setup: installing the linters and test packages with npm"
+    npm ci --ignore-scripts --loglevel error
+  fi
+fi

@@ -1,0 +1,51 @@
+//! What the end-to-end tests share: a home with the real binary, a real MCP client, and a web server on loopback.
+
+mod mcp;
+mod process;
+mod rig;
+mod site;
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+pub use mcp::{Answer, Mcp, Pending, ref_in};
+pub use process::{Process, is_running, kill, processes_under};
+pub use rig::{Ran, Rig, binary, repository};
+pub use site::{Request, Response, Site};
+
+/// The tests themselves are plain blocking code.
+pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+    LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+
+/// Waits for something that must come to pass. The limit is generous, since only a failing test reaches it.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(45), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// A standalone server that is showing `html`, for tests of the page engine.
+pub fn open(html: &str) -> (Site, Mcp) {
+    let (site, agent) = (Site::new().with_page("/", html), Rig::new().standalone());
+    agent.go(&site.url("/"));
+    (site, agent)
+}
+
+#[macro_export]
+macro_rules! assert_has {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(text.contains(&*$part), "{:?} is not in:\n{text}", $part);)+
+    }};
+}
+
+#[macro_export]
+macro_rules! assert_lacks {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(!text.contains(&*$part), "{:?} is in:\n{text}", $part);)+
+    }};
+}

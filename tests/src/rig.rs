@@ -1,0 +1,163 @@
+//! A home and a working folder of its own for each test.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::Mcp;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The binary that was built beside these tests.
+pub fn binary() -> PathBuf {
+    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("tabwright");
+    assert!(
+        path.exists(),
+        "{} is missing: run `cargo build --workspace` first, or `./x test`",
+        path.display()
+    );
+    path
+}
+
+/// When the last clone is dropped, its daemon is stopped and its folders are removed.
+#[derive(Clone)]
+pub struct Rig {
+    folder: Arc<Folder>,
+    env: Vec<(String, String)>,
+}
+
+struct Folder {
+    root: tempfile::TempDir,
+    home: PathBuf,
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = self.command().args(["daemon", "stop"]).output();
+    }
+}
+
+impl Folder {
+    fn command(&self) -> Command {
+        let mut command = Command::new(binary());
+        command.current_dir(self.root.path().join("work")).env("TABWRIGHT_HOME", &self.home);
+        // With a key given, the machine's keyring is never asked.
+        command.env("TABWRIGHT_KEY", "5a".repeat(32)).env("TABWRIGHT_HEADLESS", "1");
+        command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+        command
+    }
+}
+
+/// A command that has ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, stdin: &str) -> Self {
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        // A command may end without reading it.
+        let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.status, 0, "{}{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+}
+
+impl Default for Rig {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        Self::with_home_named("home")
+    }
+
+    pub fn with_home_named(name: &str) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let home = root.path().canonicalize().unwrap().join(name);
+        std::fs::create_dir(root.path().join("work")).unwrap();
+        std::fs::create_dir(&home).unwrap();
+        Self { folder: Arc::new(Folder { root, home }), env: Vec::new() }
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.folder.home
+    }
+
+    /// The working folder of every process.
+    pub fn work(&self) -> PathBuf {
+        self.home().with_file_name("work")
+    }
+
+    /// The same home, for processes that have this variable too.
+    pub fn with_env(&self, name: &str, value: &str) -> Self {
+        let mut rig = self.clone();
+        rig.env.push((name.into(), value.into()));
+        rig
+    }
+
+    pub fn with_config(self, toml: &str) -> Self {
+        self.configure(toml);
+        self
+    }
+
+    pub fn configure(&self, toml: &str) {
+        std::fs::write(self.home().join("config.toml"), toml).unwrap();
+    }
+
+    /// The binary, set up for this home.
+    pub fn command(&self) -> Command {
+        let mut command = self.folder.command();
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn cli(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command().args(args), "")
+    }
+
+    /// An MCP client of the daemon.
+    pub fn mcp(&self) -> Mcp {
+        Mcp::start(self, &[], None)
+    }
+
+    pub fn standalone(&self) -> Mcp {
+        Mcp::start(self, &["--standalone"], None)
+    }
+
+    /// Chrome's processes in this home.
+    pub fn browsers(&self) -> Vec<crate::Process> {
+        crate::processes_under(&self.home().join("profiles"))
+    }
+}
