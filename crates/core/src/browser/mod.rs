@@ -198,10 +198,9 @@ impl Browser {
                 // Our own `attachToTarget` is announced this way too.
                 let is_ours =
                     tab.is_some_and(|tab| tab.is_attaching()) && !params.waiting_for_debugger;
-                if !is_ours
-                    && !(params.waiting_for_debugger
-                        && self.adopt(&info, Some(held.clone())).is_some())
-                {
+                let adopted =
+                    params.waiting_for_debugger && self.adopt(&info, Some(held.clone())).is_some();
+                if !is_ours && !adopted {
                     held.fire("Runtime.runIfWaitingForDebugger", json!({}));
                     self.cdp.fire("Target.detachFromTarget", json!({ "sessionId": session }));
                 }

@@ -241,21 +241,15 @@ impl Page {
         }
         let mut state = self.state.lock();
         let is_main = params.frame_id == state.main;
+        let is_known_here = state
+            .frames
+            .get(&params.frame_id)
+            .is_some_and(|known| known.cdp.session_id() == cdp.session_id());
         match method {
-            "Page.frameAttached" => {
-                if state
-                    .frames
-                    .get(&params.frame_id)
-                    .is_none_or(|known| known.cdp.session_id() != cdp.session_id())
-                {
-                    let frame = Frame::new(
-                        Arc::downgrade(self),
-                        cdp,
-                        &params.frame_id,
-                        params.parent_frame_id,
-                    );
-                    state.frames.insert(params.frame_id, frame).inspect(|old| old.retire());
-                }
+            "Page.frameAttached" if !is_known_here => {
+                let frame =
+                    Frame::new(Arc::downgrade(self), cdp, &params.frame_id, params.parent_frame_id);
+                state.frames.insert(params.frame_id, frame).inspect(|old| old.retire());
             }
             // A swapped frame goes on in another process.
             "Page.frameDetached" if params.reason != "swap" => {

@@ -170,7 +170,7 @@ pub(super) mod tests {
                 .trim_start_matches('.')
                 .split_once(':')
                 .unwrap_or((word.trim_start_matches('.'), ""));
-            let reference = role.starts_with(char::is_uppercase).then(|| name.len() as u64);
+            let reference = role.starts_with(char::is_uppercase).then_some(name.len() as u64);
             Row {
                 depth: word.matches('.').count(),
                 role: role.to_lowercase(),

@@ -40,6 +40,16 @@ struct Node {
     shadow_root_type: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Resolved {
+    object: RemoteObject,
+}
+
+#[derive(Deserialize)]
+struct Described {
+    node: Node,
+}
+
 impl Frame {
     /// Cheap unless a frame has appeared.
     pub(super) async fn learn_child_frames(self: &Arc<Self>) -> Result<()> {
@@ -81,14 +91,7 @@ impl Frame {
     }
 
     async fn scan_for(self: &Arc<Self>, listeners: bool) -> Result<()> {
-        let known = self.known.lock().document.clone();
-        let document = match known {
-            Some(document) => document,
-            None => {
-                self.call_engine("() => document", Vec::new()).await?.object_id.unwrap_or_default()
-            }
-        };
-        self.known.lock().document = Some(document.clone());
+        let document = self.document().await?;
         let listeners =
             async { if listeners { self.learn_listeners(&document).await } else { Ok(()) } };
         self.guarded(async {
@@ -103,16 +106,32 @@ impl Frame {
         Ok(())
     }
 
+    /// The document as the page's own world has it. Listing listeners from an isolated world crashes Chromium 156.
+    async fn document(self: &Arc<Self>) -> Result<String> {
+        if let Some(known) = self.known.lock().document.clone() {
+            return Ok(known);
+        }
+        let ours = self.call_engine("() => document", Vec::new()).await?.object_id;
+        let find = async {
+            let Described { node } =
+                self.cdp.call("DOM.describeNode", json!({ "objectId": ours, "depth": 0 })).await?;
+            self.cdp
+                .call::<Resolved>(
+                    "DOM.resolveNode",
+                    json!({ "backendNodeId": node.backend_node_id }),
+                )
+                .await
+        };
+        let document = self.guarded(find).await?.object.object_id.ok_or_else(super::frame::gone)?;
+        Ok(self.known.lock().document.insert(document).clone())
+    }
+
     fn group(&self) -> String {
         format!("{GROUP}-{}", self.id)
     }
 
     /// Handles in our world. `None` for a node that is gone, or belongs to another frame.
     async fn objects(self: &Arc<Self>, nodes: &[i64]) -> Result<Vec<Option<String>>> {
-        #[derive(Deserialize)]
-        struct Resolved {
-            object: RemoteObject,
-        }
         let context = self.engine().await?.context_id;
         let resolve = |node: &i64| {
             self.cdp.call::<Resolved>("DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": context, "objectGroup": self.group() }))
@@ -124,10 +143,6 @@ impl Frame {
     async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<()> {
         if !self.may_have_new_closed_roots(document).await? {
             return Ok(());
-        }
-        #[derive(Deserialize)]
-        struct Described {
-            node: Node,
         }
         let describe = |mut place: Value| {
             (place["depth"], place["pierce"]) = (SLICE_DEPTH.into(), true.into());
@@ -194,10 +209,7 @@ impl Frame {
         }
         let all: Listeners = self
             .cdp
-            .call(
-                "DOMDebugger.getEventListeners",
-                json!({ "objectId": document, "depth": -1, "pierce": true }),
-            )
+            .call("DOMDebugger.getEventListeners", json!({ "objectId": document, "depth": -1 }))
             .await?;
         let mut kinds = BTreeMap::new();
         for Listener { kind, backend_node_id } in all.listeners {

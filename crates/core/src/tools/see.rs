@@ -13,11 +13,20 @@ const MAX_FOUND: usize = 200;
 pub(super) fn tools() -> Vec<Tool> {
     let reads = |tool: Tool| tool.on_tab().read_only().paged();
     vec![
-        reads(Tool::new("snapshot", "See the page as an outline with refs to act on, across frames and shadow roots.", snapshot)).core(),
-        reads(Tool::new("find", "Find elements as a person would name them. Returns snapshot lines.", find)).core(),
-        reads(Tool::new("get", "Read one thing from the page or an element.", get)).waits(5).positional(&["what", "selector", "name"]).core(),
+        reads(Tool::new("snapshot", "See the page as an outline, with refs to act on.", snapshot))
+            .core(),
+        reads(Tool::new(
+            "find",
+            "Find elements as a person would name them. Returns snapshot lines.",
+            find,
+        ))
+        .core(),
+        reads(Tool::new("get", "Read one thing from the page or an element.", get))
+            .waits(5)
+            .positional(&["what", "selector", "name"])
+            .core(),
         reads(Tool::new("get_content", "Read the page's visible text.", get_content)).core(),
-        Tool::new("evaluate", "Run JavaScript in the page and get its value as JSON. Top-level await and return work.", evaluate)
+        Tool::new("evaluate", "Run JavaScript in the page; await and return work.", evaluate)
             .on_tab()
             .waits(15)
             .paged()

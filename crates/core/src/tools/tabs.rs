@@ -31,8 +31,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new("close_tab", "Close a tab, unless it is the last.", close)
             .beside_tab()
             .destructive()
-            .positional(&["target_id"])
-            .core(),
+            .positional(&["target_id"]),
     ]
 }
 

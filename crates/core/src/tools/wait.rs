@@ -28,7 +28,7 @@ pub(super) fn tool() -> Tool {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Load {
+enum Stage {
     Load,
     DomContentLoaded,
     NetworkIdle,
@@ -41,7 +41,7 @@ struct WaitFor {
     text: Option<String>,
     /// A glob such as **/done.
     url: Option<String>,
-    load: Option<Load>,
+    load: Option<Stage>,
     /// JavaScript that becomes truthy.
     #[serde(rename = "fn")]
     script: Option<String>,
@@ -56,7 +56,7 @@ enum Condition {
     Selector(Selector),
     Text(String),
     Url(UrlGlob),
-    Load(Load),
+    Load(Stage),
     Script(String),
 }
 
@@ -137,9 +137,9 @@ async fn holds(
         Condition::Selector(selector) => page.matches(call, selector).await?.visible > 0,
         Condition::Text(wanted) => text::mentions(&call.redact(&page.text(None).await?), wanted),
         Condition::Url(glob) => glob.matches(&call.redact(&call.tab()?.url())),
-        Condition::Load(Load::Load) => reached(Readiness::Loaded),
-        Condition::Load(Load::DomContentLoaded) => reached(Readiness::Parsed),
-        Condition::Load(Load::NetworkIdle) => {
+        Condition::Load(Stage::Load) => reached(Readiness::Loaded),
+        Condition::Load(Stage::DomContentLoaded) => reached(Readiness::Parsed),
+        Condition::Load(Stage::NetworkIdle) => {
             let log = call.tab()?.network.lock();
             let open = log.entries().any(|entry| !entry.is_over && entry.response.is_none());
             let heard = log.entries().map(|entry| Instant::from_std(entry.last_heard)).max();

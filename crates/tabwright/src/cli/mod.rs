@@ -93,7 +93,8 @@ pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let matches = command(&catalog, &|name| words.iter().any(|word| word == name)).get_matches();
     crate::start_logging();
-    let is_server = matches!(matches.subcommand_name(), Some("mcp" | "daemon" | "demo"));
+    // On one thread, an MCP client's calls start in the order in which they came.
+    let is_server = matches.subcommand_name() == Some("daemon");
     let mut builder = if is_server {
         tokio::runtime::Builder::new_multi_thread()
     } else {

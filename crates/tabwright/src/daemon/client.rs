@@ -32,9 +32,14 @@ struct Link {
     out: mpsc::UnboundedSender<ToDaemon>,
     build: Build,
     next_id: AtomicU64,
-    /// An answer of `None` means that the call was not started.
-    waiting: Mutex<HashMap<u64, (oneshot::Sender<Option<Output>>, Arc<dyn Peer>)>>,
+    waiting: Mutex<HashMap<u64, Waiting>>,
     closed: CancellationToken,
+}
+
+struct Waiting {
+    /// `None` means that the call was not started.
+    answer: oneshot::Sender<Option<Output>>,
+    peer: Arc<dyn Peer>,
 }
 
 impl Client {
@@ -196,7 +201,7 @@ impl Link {
     ) -> Result<Option<Output>> {
         let (id, (sender, answer)) =
             (self.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
-        self.waiting.lock().insert(id, (sender, peer));
+        self.waiting.lock().insert(id, Waiting { answer: sender, peer });
         let _ = self.out.send(message(id));
         let pass_on_cancel = async {
             cancel.cancelled().await;
@@ -212,9 +217,10 @@ impl Link {
     }
 
     async fn listen(self: Arc<Self>, mut lines: Lines<BufReader<OwnedReadHalf>>) {
-        let peer = |id| self.waiting.lock().get(&id).map(|waiting| waiting.1.clone());
+        let peer = |id| self.waiting.lock().get(&id).map(|waiting| waiting.peer.clone());
         let answer = |id, output| {
-            drop(self.waiting.lock().remove(&id).map(|waiting| waiting.0.send(output)))
+            let _ =
+                self.waiting.lock().remove(&id).map(|waiting| waiting.answer.send(output).is_ok());
         };
         while let Ok(Some(line)) = lines.next_line().await {
             match serde_json::from_str(&line) {

@@ -113,14 +113,14 @@ const methods = {
   /** What a ref stands for now. `now` is what its node has become. @param {number} id */
   resolve(id) {
     const entry = entries[id - 1];
-    const node = entry.el;
     if (!isIntact(entry)) {
       refresh(true);
       // A walk passes over elements with no role, and hidden ones.
-      if (node?.isConnected && entry.el === node && !isIntact(entry)) idFor(node);
+      if (entry.el?.isConnected) idFor(entry.el);
     }
-    const was = { id, role: entry.role, name: entry.name };
-    return { was, live: !!entry.el?.isConnected, now: node?.isConnected && entry.el !== node ? describe(node) : null };
+    const live = !!entry.el?.isConnected;
+    const node = live ? null : entry.former?.deref();
+    return { was: { id, role: entry.role, name: entry.name }, live, now: node?.isConnected ? describe(node) : null };
   },
   /** @param {Parameters<typeof select>[0]} kind @param {string} source @param {number} limit */
   select: (kind, source, limit) => summarize(select(kind, source), limit),
@@ -145,7 +145,7 @@ const methods = {
     const aimed = await aim(el, options);
     if ("blocked" in aimed) return aimed;
     // Frames have passed, and a list may have refilled the row.
-    if (!isIntact(entries[id - 1])) return { blocked: "detached" };
+    if (idFor(el) !== id) return { blocked: "detached" };
     (options.guard ? guardPointer : witnessPointer)(el);
     return { local: aimed.point, points: [outward(aimed.point), ...cornersOf(aimed.box)], scrolledBy: aimed.scrolledBy };
   },

@@ -11,6 +11,7 @@ import { churnOf } from "./watch.js";
  * @typedef {object} Entry
  * @property {number} id
  * @property {Element | null} el  Null while nothing on the page fits.
+ * @property {WeakRef<Element>} [former]  The node that stood for it before it showed something else.
  * @property {string} role
  * @property {string} name
  * @property {Context} context
@@ -68,7 +69,7 @@ export function register(sightings) {
       before.route = route;
       continue;
     }
-    if (before) before.el = null;
+    if (before) Object.assign(before, { el: null, former: new WeakRef(seen.el) });
     unplaced.push({ seen, context, key, before });
     counts.set(key, (counts.get(key) ?? 0) + 1);
   }

@@ -102,8 +102,6 @@ function build(el, inherited) {
     if (pre) return [...inner, "\n"];
     return display.startsWith("inline") ? [" ", ...inner, " "] : [BREAK, ...joinText(inner, false), BREAK];
   }
-  // A code sample is read whole, not as pieces between its links.
-  if (inherited.pre && shown === "link") return inner;
   const line = newLine(shown, nameOf(el, shown), valueOf(el, shown), el);
   line.states = statesOf(el, shown);
   if (scrolls) line.states.push("scrollable");
@@ -113,7 +111,9 @@ function build(el, inherited) {
   const wantsRef = INTERACTIVE.has(shown) || reacts || marked || (line.name !== "" && shown !== "iframe");
   if (wantsRef) wantRefs.push(line);
   else line.id = 0;
-  return prune(line, wantsRef);
+  // A code sample is read whole, with its links listed after it.
+  const runningText = inherited.pre && shown === "link" ? inner.filter((part) => typeof part === "string") : [];
+  return [...runningText, ...prune(line, wantsRef)];
 }
 
 /** Ids are given after the walk. Until then, this marks the lines that will get one. */
@@ -194,12 +194,12 @@ function joinText(list, pre) {
   let text = "";
   const flush = () => {
     const value = text && (pre ? text.replace(/^\n+|\s+$/g, "") : squash(text));
-    if (value) lines.push(newLine("text", "", value, null));
+    if (value) lines[pre ? "unshift" : "push"](newLine("text", "", value, null));
     text = "";
   };
   for (const part of list) {
     if (typeof part !== "string") {
-      flush();
+      if (!pre) flush();
       lines.push(part);
     } else if (part === BREAK && !pre) flush();
     else text += part;
