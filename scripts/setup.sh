@@ -45,6 +45,7 @@ has_browser || need chromium "chromium fonts-liberation" google-chrome
 
 if [ "${1:-}" = test ]; then
   need ps procps ""
+  need lsof lsof ""
   need npm "nodejs npm" node
   need dbus-run-session dbus ""
   need gnome-keyring-daemon gnome-keyring ""
