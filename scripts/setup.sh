@@ -46,6 +46,7 @@ has_browser || need chromium "chromium fonts-liberation" google-chrome
 if [ "${1:-}" = test ]; then
   need ps procps ""
   need lsof lsof ""
+  need git git git
   need npm "nodejs npm" node
   need dbus-run-session dbus ""
   need gnome-keyring-daemon gnome-keyring ""
@@ -61,5 +62,15 @@ if [ "${1:-}" = test ]; then
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
     echo "setup: installing the linters and test packages with npm"
     npm ci --ignore-scripts --loglevel error
+  fi
+  if [ ! -x .tools/gitea/bin/gitea ]; then
+    if command -v micromamba >/dev/null; then
+      echo "setup: installing Gitea into .tools/ with micromamba"
+      micromamba create --quiet --yes --no-deps --prefix "$PWD/.tools/gitea" --channel conda-forge gitea=1.25.5
+    else
+      gitea="$(command -v gitea)" || { echo "setup: please install micromamba, or put Gitea 1.25 on PATH" >&2; exit 1; }
+      mkdir -p .tools/gitea/bin
+      ln -sf "$gitea" .tools/gitea/bin/gitea
+    fi
   fi
 fi

@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a home with the real binary, a real MCP client, and a web server on loopback.
 
+mod gitea;
 mod mcp;
 mod process;
 mod rig;
@@ -8,6 +9,7 @@ mod site;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use gitea::Gitea;
 pub use mcp::{Answer, Mcp, Pending, ref_in};
 pub use process::{Process, is_running, kill, processes_under};
 pub use rig::{Ran, Rig, binary, repository};
@@ -16,6 +18,14 @@ pub use site::{Request, Response, Site};
 /// The tests themselves are plain blocking code.
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
     LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+
+/// For the tests' own servers, which no proxy could reach.
+fn http() -> &'static reqwest::Client {
+    static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+        reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
+    });
+    &CLIENT
+}
 
 /// Waits for something that must come to pass. The limit is generous, since only a failing test reaches it.
 #[track_caller]
