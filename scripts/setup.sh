@@ -47,6 +47,8 @@ if [ "${1:-}" = test ]; then
   need ps procps ""
   need lsof lsof ""
   need git git git
+  need openssl openssl openssl
+  need pip3 python3-pip python
   need npm "nodejs npm" node
   need dbus-run-session dbus ""
   need gnome-keyring-daemon gnome-keyring ""
@@ -62,6 +64,15 @@ if [ "${1:-}" = test ]; then
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
     echo "setup: installing the linters and test packages with npm"
     npm ci --ignore-scripts --loglevel error
+  fi
+  if [ ! -s .tools/gmail.v1.json ]; then
+    echo "setup: taking the Gmail API's description from Google's Python client"
+    wheels="$(mktemp -d)"
+    pip3 download --quiet --no-deps --only-binary :all: --dest "$wheels" google-api-python-client==2.204.1
+    mkdir -p .tools
+    python3 -c 'import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))' \
+      "$wheels"/*.whl googleapiclient/discovery_cache/documents/gmail.v1.json >.tools/gmail.v1.json
+    rm -r "$wheels"
   fi
   if [ ! -x .tools/gitea/bin/gitea ]; then
     if command -v micromamba >/dev/null; then

@@ -10,3 +10,4 @@ mod processes;
 mod refs;
 mod sdk;
 mod seeing;
+mod sites;

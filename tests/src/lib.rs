@@ -5,6 +5,7 @@ mod mcp;
 mod process;
 mod rig;
 mod site;
+mod stand_in;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ pub use mcp::{Answer, Mcp, Pending, ref_in};
 pub use process::{Process, is_running, kill, processes_under};
 pub use rig::{Ran, Rig, binary, repository};
 pub use site::{Request, Response, Site};
+pub use stand_in::StandIn;
 
 /// The tests themselves are plain blocking code.
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =

@@ -47,6 +47,15 @@ pub enum Code {
     NoFileChooser,
     MultipleNotSupported,
 
+    AdapterNotFound,
+    AdapterFailed,
+    LoginRequired,
+    CredentialMissing,
+    RateLimited,
+    UnexpectedReply,
+    SiteError,
+    GenerationFailed,
+
     Timeout,
     Cancelled,
     CdpError,

@@ -14,7 +14,7 @@ use tabwright_core::Extension;
 
 /// Everything beyond core. Removing an extension is removing its line.
 fn extensions() -> Vec<Arc<dyn Extension>> {
-    vec![]
+    vec![Arc::new(tabwright_site_intel::SiteIntel::default())]
 }
 
 fn main() -> ExitCode {

@@ -36,6 +36,9 @@ enum Own {
         /// An object, or - to read it from stdin
         json: Option<String>,
     },
+    /// List, show and remove site adapters
+    #[command(subcommand)]
+    Adapter(tabwright_site_intel::Command),
     /// Print the playbook for agents
     #[command(subcommand)]
     Skills(Skills),
@@ -148,6 +151,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             }
             return Ok(print::output(&call(&tool, args).await?));
         }
+        Own::Adapter(command) => say(command.run(&Home::from_env()?).await?),
         Own::Skills(Skills::Get { .. }) => say(SKILL.trim_end()),
         Own::Skills(Skills::List) => say("core"),
         Own::Completions { shell } => {

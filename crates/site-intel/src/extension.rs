@@ -1,0 +1,183 @@
+//! Where site intelligence meets core: its tools, its config, and what it watches.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tabwright_core::page::Selector;
+use tabwright_core::{Call, Code, Config, Event, Extension, Reply, Result, Session, Tool};
+use tokio::sync::OnceCell;
+
+use crate::knowledge::Knowledge;
+use crate::observer::{Observer, conceal};
+use crate::webmcp::WebMcp;
+use crate::{Kind, Origin, Registry, Runner, tools};
+
+const SECTION: &str = "site_intel";
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub model: String,
+    pub max_tokens: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { model: "claude-sonnet-5-6".into(), max_tokens: 16_000 }
+    }
+}
+
+impl Settings {
+    pub fn of(config: &Config) -> Result<Arc<Self>> {
+        config.section(SECTION)
+    }
+}
+
+pub struct SiteIntel {
+    /// For each kind of adapter that does not run in the page.
+    pub(crate) runners: Vec<(Kind, Box<dyn Runner>)>,
+    pub(crate) observer: Observer,
+    pub(crate) webmcp: WebMcp,
+    stored_tokens_hidden: OnceCell<()>,
+    /// The sessions and origins whose adapters `navigate` has mentioned.
+    mentioned: Mutex<HashSet<(String, Origin)>>,
+    /// The site on which each running action began, as a click may leave it.
+    acting: Mutex<HashMap<usize, Origin>>,
+}
+
+impl Default for SiteIntel {
+    fn default() -> Self {
+        Self {
+            runners: Vec::new(),
+            observer: Observer::default(),
+            webmcp: WebMcp::default(),
+            stored_tokens_hidden: OnceCell::new(),
+            mentioned: Mutex::default(),
+            acting: Mutex::default(),
+        }
+    }
+}
+
+/// A call's arguments stay where they are for as long as it lives.
+fn identity(call: &Call) -> usize {
+    std::ptr::from_ref(call.args()).addr()
+}
+
+/// The selector whose health this call tells of. A ref says nothing about the next visit.
+fn tracked_selector(call: &Call) -> Option<&str> {
+    let selector = call
+        .args()
+        .get("selector")?
+        .as_str()
+        .filter(|_| ["click", "fill", "select"].contains(&call.tool().name))?;
+    (!matches!(Selector::parse(selector), Ok(Selector::Ref(_)) | Err(_))).then_some(selector)
+}
+
+impl SiteIntel {
+    fn count_selector(&self, call: &Call, outcome: &mut Result<Reply>) -> Option<()> {
+        let site = self.acting.lock().remove(&identity(call))?;
+        let missed = [
+            Code::ElementNotFound,
+            Code::AmbiguousSelector,
+            Code::NotActionable,
+            Code::ClickIntercepted,
+        ];
+        let worked = match outcome {
+            Ok(_) => true,
+            Err(error) if missed.contains(&error.code) => false,
+            Err(_) => return None,
+        };
+        let knowledge = Knowledge::new(call.service().opened_store()?);
+        let warning = knowledge.count_selector(&site, tracked_selector(call)?, worked).ok()??;
+        call.add_meta("_warning", warning);
+        Some(())
+    }
+
+    fn mention_adapters(&self, call: &Call) -> Option<()> {
+        let key = (call.known_session()?.id.clone(), Origin::of(&call.known_tab()?.url())?);
+        if self.mentioned.lock().contains(&key) {
+            return None;
+        }
+        let adapters = Registry::new(call.service().opened_store()?)
+            .on(&key.1)
+            .ok()
+            .filter(|found| !found.is_empty())?;
+        let operations = adapters.iter().flat_map(|adapter| &adapter.manifest.operations);
+        let names: Vec<_> = operations.map(|operation| operation.name.as_str()).take(20).collect();
+        call.add_meta(
+            "_adapters",
+            format!(
+                "call_site_api offers {} here; get_site_knowledge has the details.",
+                names.join(", ")
+            ),
+        );
+        self.mentioned.lock().insert(key);
+        Some(())
+    }
+}
+
+#[async_trait]
+impl Extension for SiteIntel {
+    fn tools(self: Arc<Self>) -> Vec<Tool> {
+        tools::all(&self)
+    }
+
+    fn config_sections(&self) -> &'static [&'static str] {
+        &[SECTION]
+    }
+
+    fn check_config(&self, config: &Config) -> Result<()> {
+        Settings::of(config).map(drop)
+    }
+
+    fn on_event(self: Arc<Self>, event: &Event<'_>) {
+        match event {
+            Event::Request { tab, exchange } => {
+                tab.session().iter().for_each(|session| self.observer.see(session, exchange))
+            }
+            Event::TabClosed(tab) => self.webmcp.forget(tab),
+            Event::SessionClosed(session) => {
+                self.mentioned.lock().retain(|(id, _)| *id != session.id)
+            }
+            _ => {}
+        }
+    }
+
+    async fn before_call(&self, call: &Call) -> Result<()> {
+        if call.tool().name == "generate_adapter" {
+            // Refused here, before a browser is started for nothing.
+            tools::api_key(call)?;
+        }
+        if let Some(site) =
+            tracked_selector(call).and_then(|_| Origin::of(&call.known_tab()?.url()))
+        {
+            self.acting.lock().insert(identity(call), site);
+        }
+        Ok(())
+    }
+
+    async fn after_call(&self, call: &Call, outcome: &mut Result<Reply>) {
+        self.count_selector(call, outcome);
+        if call.tool().name == "navigate" && outcome.is_ok() {
+            self.mention_adapters(call);
+        }
+    }
+
+    /// A token that an earlier process saw may still be in a page.
+    async fn session_connected(&self, session: &Arc<Session>) -> Result<()> {
+        let hide = || async {
+            let knowledge = Knowledge::new(session.service().store().await?);
+            for profile in knowledge.profiles_with_tokens()? {
+                knowledge
+                    .tokens(&profile, 0)?
+                    .iter()
+                    .for_each(|token| conceal(session.service(), &token.name, &token.value));
+            }
+            Ok(())
+        };
+        self.stored_tokens_hidden.get_or_try_init(hide).await.copied()
+    }
+}

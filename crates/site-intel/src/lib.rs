@@ -1,0 +1,26 @@
+//! Site adapters, and what tabwright learns about the sites it visits.
+
+mod cli;
+mod credentials;
+mod extension;
+mod failure;
+mod generate;
+mod knowledge;
+mod learn;
+mod manifest;
+mod observer;
+mod origin;
+mod page;
+pub mod params;
+mod registry;
+mod runner;
+mod tools;
+mod webmcp;
+
+pub use cli::Command;
+pub use extension::SiteIntel;
+pub use failure::{Cause, Failure};
+pub use manifest::{Manifest, Operation};
+pub use origin::Origin;
+pub use registry::{Adapter, Kind, Registry, Source};
+pub use runner::{Invocation, Page, Request, Response, Runner};

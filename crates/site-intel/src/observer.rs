@@ -1,0 +1,173 @@
+//! Learns from traffic, off the thread that reads from Chrome.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use tabwright_core::tab::network::Exchange;
+use tabwright_core::{Error, Result, Service, Session};
+use tokio::sync::{mpsc, oneshot};
+use url::Url;
+
+use crate::Origin;
+use crate::knowledge::{Knowledge, Token};
+use crate::learn::{self, Endpoint};
+
+const MAX_REPLY: u64 = 512 << 10;
+const MAX_BACKLOG: usize = 256;
+const MAX_REMEMBERED: usize = 1000;
+const SETTLE_PATIENCE: Duration = Duration::from_secs(2);
+
+type Job = BoxFuture<'static, Result<()>>;
+type Fingerprint = [u8; 32];
+
+/// Jobs that run in order. A page that floods it loses lessons, and nothing else.
+#[derive(Default)]
+pub struct Queue(OnceLock<mpsc::Sender<Job>>);
+
+impl Queue {
+    fn sender(&self) -> &mpsc::Sender<Job> {
+        self.0.get_or_init(|| {
+            let (sender, mut jobs) = mpsc::channel::<Job>(MAX_BACKLOG);
+            tokio::spawn(async move {
+                while let Some(job) = jobs.recv().await {
+                    let _ = job
+                        .await
+                        .inspect_err(|error| tracing::warn!(%error, "cannot save site knowledge"));
+                }
+            });
+            sender
+        })
+    }
+
+    /// Waits, briefly, for the jobs that are in it now.
+    pub async fn settle(&self) {
+        let (done, finished) = oneshot::channel();
+        let mark = async move {
+            let _ = done.send(());
+            Ok(())
+        };
+        let passed = async { (self.sender().send(mark.boxed()).await.is_ok(), finished.await) };
+        let _ = tokio::time::timeout(SETTLE_PATIENCE, passed).await;
+    }
+}
+
+#[derive(Default)]
+pub struct Observer {
+    pub endpoints: Queue,
+    pub tokens: Queue,
+    /// The value last stored for each profile, origin and name.
+    stored: Mutex<HashMap<(String, Origin, &'static str), Fingerprint>>,
+    /// Vault secrets that adapters send. A copy learned from that traffic would outlive the secret's deletion.
+    lent: Mutex<HashSet<Fingerprint>>,
+}
+
+fn fingerprint(value: &str) -> Fingerprint {
+    Sha256::digest(value.trim()).into()
+}
+
+async fn blocking(
+    work: impl FnOnce() -> tabwright_store::Result<()> + Send + 'static,
+) -> Result<()> {
+    Ok(tokio::task::spawn_blocking(work).await.map_err(Error::internal)??)
+}
+
+pub fn conceal(service: &Service, name: &str, value: &str) {
+    if let Ok(secrets) = service.secrets() {
+        secrets.conceal(name, value);
+    }
+}
+
+impl Observer {
+    pub fn lend(&self, value: &str) {
+        self.lent.lock().insert(fingerprint(value));
+    }
+
+    pub fn see(&self, session: &Session, exchange: &Exchange) {
+        let form_post = exchange.kind == "Document" && exchange.method == "POST";
+        let Some(store) =
+            session.service().opened_store().filter(|_| exchange.is_from_script() || form_post)
+        else {
+            return;
+        };
+        let Ok(url) = Url::parse(&exchange.url) else { return };
+        let headers: Vec<_> = exchange.request_headers.clone().into_iter().collect();
+        let accepted = exchange.response.as_ref().filter(|response| response.status < 400);
+
+        for sighting in learn::tokens_in(&headers) {
+            let print = fingerprint(sighting.value);
+            let Some(origin) = Origin::of_url(&url).filter(|_| !self.lent.lock().contains(&print))
+            else {
+                continue;
+            };
+            let key = (session.profile.clone(), origin.clone(), sighting.name);
+            if self.stored.lock().get(&key) == Some(&print) {
+                continue;
+            }
+            conceal(session.service(), sighting.name, sighting.value);
+            if accepted.is_none() {
+                continue;
+            }
+            let token = Token {
+                name: sighting.name.into(),
+                origin,
+                detected_in: sighting.detected_in,
+                value: sighting.value.into(),
+            };
+            let (knowledge, profile) = (Knowledge::new(store), session.profile.clone());
+            if self
+                .tokens
+                .sender()
+                .try_send(blocking(move || knowledge.add_token(&profile, token)).boxed())
+                .is_ok()
+            {
+                let mut stored = self.stored.lock();
+                if stored.len() >= MAX_REMEMBERED {
+                    stored.clear();
+                }
+                stored.insert(key, print);
+            }
+        }
+
+        let (Some(response), Ok(page)) = (accepted, Url::parse(&exchange.page_url)) else { return };
+        let (Some(site), Ok(place)) =
+            (Origin::of_url(&page), self.endpoints.sender().try_reserve())
+        else {
+            return;
+        };
+        let (reply_type, exchange, knowledge) =
+            (response.mime_type.clone(), Arc::new(exchange.clone()), Knowledge::new(store));
+        // Asked for at once, since Chrome drops the body when the page navigates.
+        let reply = (reply_type.contains("json") && exchange.size <= MAX_REPLY).then(|| {
+            let exchange = exchange.clone();
+            tokio::spawn(async move { String::from_utf8(exchange.body().await.ok()?).ok() })
+        });
+        let job = async move {
+            let reply = match reply {
+                Some(reply) => reply.await.ok().flatten(),
+                None => None,
+            };
+            blocking(move || {
+                let (method, body, reply) =
+                    (&exchange.method, exchange.post_data.as_deref(), reply.as_deref());
+                let seen = learn::Exchange {
+                    page: &page,
+                    method,
+                    url: &url,
+                    headers: &headers,
+                    body,
+                    reply_type: &reply_type,
+                    reply,
+                };
+                Endpoint::learn(&seen)
+                    .map_or(Ok(()), |endpoint| knowledge.add_endpoint(&site, endpoint))
+            })
+            .await
+        };
+        place.send(job.boxed());
+    }
+}
