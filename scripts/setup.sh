@@ -52,6 +52,9 @@ if [ "${1:-}" = test ]; then
   need npm "nodejs npm" node
   need dbus-run-session dbus ""
   need gnome-keyring-daemon gnome-keyring ""
+  need Xvfb xvfb ""
+  need xdotool xdotool ""
+  need dunst dunst ""
 fi
 install_packages
 

@@ -2,11 +2,15 @@
 
 mod protocol;
 
+mod attaching;
 mod cli;
 mod fields;
+mod inspecting;
+mod logins;
 mod navigation;
 mod pointing;
 mod processes;
+mod recovery;
 mod refs;
 mod sdk;
 mod seeing;

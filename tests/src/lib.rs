@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a home with the real binary, a real MCP client, and a web server on loopback.
 
+mod desktop;
 mod gitea;
 mod mcp;
 mod process;
@@ -10,6 +11,7 @@ mod stand_in;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use desktop::{Background, Display, PersonsChrome};
 pub use gitea::Gitea;
 pub use mcp::{Answer, Mcp, Pending, ref_in};
 pub use process::{Process, is_running, kill, processes_under};

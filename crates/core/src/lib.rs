@@ -11,6 +11,7 @@ mod extension;
 pub mod files;
 mod home;
 mod ids;
+pub mod mask;
 pub mod page;
 pub mod platform;
 mod service;

@@ -71,7 +71,8 @@ pub async fn serve(options: Options) -> Result<()> {
     Ok(())
 }
 
-fn choose(tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
+fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
+    tools.retain(|tool| !tool.is_user_only);
     let is_in = |tool: &Tool, set: &str| match set.trim().to_lowercase().as_str() {
         "all" => true,
         "core" => tool.is_core,

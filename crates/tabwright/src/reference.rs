@@ -43,7 +43,11 @@ pub fn markdown(tools: &[Tool]) -> String {
 }
 
 fn describe(page: &mut String, tool: &Tool) {
-    let marks = [(tool.is_core, " Core."), (tool.effect == Effect::ReadOnly, " Read-only.")];
+    let marks = [
+        (tool.is_core, " Core."),
+        (tool.is_user_only, " Command line only."),
+        (tool.effect == Effect::ReadOnly, " Read-only."),
+    ];
     let marks: String = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
     let _ = write!(page, "\n### `{}`\n\n{}{marks}\n", tool.name, tool.description);
     let schema = Value::from(tool.input_schema());

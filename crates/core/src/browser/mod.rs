@@ -6,6 +6,7 @@ pub mod downloads;
 pub mod keeper;
 mod launch;
 mod pool;
+mod scratch;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,6 +22,7 @@ pub use attach::Attached;
 pub use backend::{Backend, Link, Source};
 pub use launch::{Launched, browser_program};
 pub(crate) use pool::Pool;
+pub(crate) use scratch::Scratch;
 
 use crate::cdp::{Cdp, CdpEvent};
 use crate::{Result, Service, Tab};
@@ -34,6 +36,7 @@ pub struct Browser {
     pub user_agent: String,
     /// Our tabs, by Chrome's ids.
     tabs: Mutex<HashMap<String, Weak<Tab>>>,
+    scratches: Mutex<scratch::Scratches>,
     downloads: downloads::Downloads,
     exited_cleanly: Arc<AtomicBool>,
 }
@@ -97,6 +100,7 @@ impl Browser {
                 .unwrap_or(0),
             user_agent: version.user_agent,
             tabs: Mutex::default(),
+            scratches: Mutex::default(),
             downloads: downloads::Downloads::new(service.home(), backend.is_owned())?,
             exited_cleanly,
         });
@@ -144,6 +148,15 @@ impl Browser {
 
     pub fn tab(&self, target_id: &str) -> Option<Arc<Tab>> {
         self.tabs.lock().get(target_id)?.upgrade()
+    }
+
+    /// Whether a target is an empty page that we made to reach an origin's storage.
+    pub fn is_scratch(&self, target_id: &str) -> bool {
+        self.scratches.lock().targets.contains(target_id)
+    }
+
+    pub(crate) fn is_ours(&self, target_id: &str) -> bool {
+        self.tab(target_id).is_some() || self.is_scratch(target_id)
     }
 
     /// The tab that shows this frame.
@@ -196,8 +209,9 @@ impl Browser {
                 let Some(session) = params.session_id else { return };
                 let held = self.cdp.session(&session);
                 // Our own `attachToTarget` is announced this way too.
-                let is_ours =
-                    tab.is_some_and(|tab| tab.is_attaching()) && !params.waiting_for_debugger;
+                let asked =
+                    tab.is_some_and(|tab| tab.is_attaching()) || self.is_scratch(&info.target_id);
+                let is_ours = asked && !params.waiting_for_debugger;
                 let adopted =
                     params.waiting_for_debugger && self.adopt(&info, Some(held.clone())).is_some();
                 if !is_ours && !adopted {
@@ -215,13 +229,16 @@ impl Browser {
                 self.tabs.lock().remove(&tab.target_id());
                 tab.destroyed();
             }
+            ("Target.targetDestroyed", None, _) => {
+                self.scratches.lock().targets.retain(|id| Some(id) != params.target_id.as_ref())
+            }
             _ => {}
         }
     }
 
     /// A tab that one of ours opened belongs to the same session.
     fn adopt(self: &Arc<Self>, info: &TargetInfo, held: Option<Cdp>) -> Option<Arc<Tab>> {
-        if !info.is_tab() || self.tab(&info.target_id).is_some() {
+        if !info.is_tab() || self.is_ours(&info.target_id) || self.scratches.lock().catch(info) {
             return None;
         }
         let opener = match &info.opener_id {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Frame, Page, Readiness, State};
 use crate::browser::TargetEvent;
 use crate::cdp::{Cdp, CdpEvent};
-use crate::tab::network::MAX_POST_BYTES;
+use crate::tab::network::{MAX_BODY_BYTES, MAX_POST_BYTES};
 use crate::{Event, Tab};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,7 +91,7 @@ impl Page {
         });
         cdp.fire(
             "Network.enable",
-            json!({ "maxPostDataSize": MAX_POST_BYTES, "maxTotalBufferSize": 50 << 20 }),
+            json!({ "maxPostDataSize": MAX_POST_BYTES, "maxTotalBufferSize": MAX_BODY_BYTES, "enableDurableMessages": kind == Kind::Page }),
         );
         // A page can tell that `Runtime` is enabled.
         cdp.fire(

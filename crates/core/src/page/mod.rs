@@ -271,8 +271,8 @@ impl Page {
             .network
             .lock()
             .entries()
-            .filter(|entry| !entry.is_over)
-            .map(|entry| entry.url.clone())
+            .filter(|entry| !entry.has_arrived())
+            .map(|entry| crate::mask::url(&entry.url))
             .collect();
         if let Some(error) = self.interruption() {
             facts.push(error.message);

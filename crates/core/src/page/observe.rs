@@ -103,7 +103,7 @@ impl Observation {
             .rev()
             .take_while(|entry| entry.number > self.requests)
             .filter(matters)
-            .filter(|entry| !entry.is_over && awaited(entry))
+            .filter(|entry| !entry.has_arrived() && awaited(entry))
             .count()
     }
 

@@ -123,8 +123,15 @@ impl Page {
         Ok(result.value.or_else(|| described.map(Value::from)).unwrap_or_default())
     }
 
+    /// From our own world, where the page cannot have replaced `open`.
+    pub(crate) async fn open_blank_popup(&self) -> Result<()> {
+        let main = self.main_frame()?;
+        let params = json!({ "expression": "void open()", "contextId": main.engine().await?.context_id, "userGesture": true });
+        main.guarded(self.cdp.run("Runtime.evaluate", params)).await
+    }
+
     /// Whether the page's main thread is free.
-    pub(super) async fn responds(&self) -> bool {
+    pub(crate) async fn responds(&self) -> bool {
         self.cdp
             .call_within::<serde::de::IgnoredAny>(
                 "Runtime.evaluate",

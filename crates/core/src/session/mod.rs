@@ -22,7 +22,9 @@ pub(crate) use upkeep::look_after;
 use crate::browser::downloads::Download;
 use crate::browser::{Browser, Source, TargetInfo};
 use crate::cdp::Cdp;
+use crate::state::cookies::Cookie;
 use crate::tab::Interceptors;
+use crate::tools::mock::{Mock, Mocks};
 use crate::{Code, Error, Event, Result, Service, Tab};
 
 /// What a session was opened with. It is saved, so that recovery brings back the same guards.
@@ -49,6 +51,9 @@ pub struct Session {
     /// Requests of every tab go through these, and then through the tab's own.
     pub interceptors: Interceptors,
     pub(crate) downloads: Mutex<Vec<Download>>,
+    pub(crate) mocks: Mutex<Vec<Mock>>,
+    /// The cookies of its sites, and when they were read.
+    pub(crate) recent_cookies: Mutex<Option<(jiff::Timestamp, Vec<Cookie>)>>,
     service: Arc<Service>,
     browser: Mutex<Option<Arc<Browser>>>,
     /// With the reason for it.
@@ -72,13 +77,15 @@ impl Session {
         options: Options,
         source: Source,
     ) -> Arc<Self> {
-        Arc::new(Self {
+        let session = Arc::new(Self {
             id,
             profile,
             options,
             source,
             interceptors: Interceptors::default(),
             downloads: Mutex::default(),
+            mocks: Mutex::default(),
+            recent_cookies: Mutex::default(),
             service: service.clone(),
             browser: Mutex::default(),
             status: watch::Sender::new((Status::Reconnecting, String::new())),
@@ -87,7 +94,9 @@ impl Session {
             last_used: Mutex::new(Instant::now()),
             calls: AtomicUsize::new(0),
             closing: CancellationToken::new(),
-        })
+        });
+        session.interceptors.add(Arc::new(Mocks(Arc::downgrade(&session))));
+        session
     }
 
     pub fn service(&self) -> &Arc<Service> {
@@ -173,11 +182,8 @@ impl Session {
     /// The tabs of this browser that belong to no session, with the ids by which they can be named.
     pub async fn peoples_tabs(&self) -> Result<Vec<(String, TargetInfo)>> {
         let browser = self.browser()?;
-        let unclaimed = browser
-            .targets()
-            .await?
-            .into_iter()
-            .filter(|info| browser.tab(&info.target_id).is_none());
+        let unclaimed =
+            browser.targets().await?.into_iter().filter(|info| !browser.is_ours(&info.target_id));
         // In a browser of ours, a blank tab that nobody claims is one that is just being made.
         let shown = unclaimed.filter(|info| !browser.is_owned || info.url != "about:blank");
         Ok(shown.map(|info| (Tab::borrowed_id(&info.target_id), info)).collect())
@@ -245,6 +251,7 @@ impl Session {
     }
 
     async fn release(self: &Arc<Self>) {
+        crate::state::autosave(self, "close").await;
         for extension in self.service.extensions() {
             extension.session_closing(self).await;
         }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Options, Session, Status};
 use crate::browser::Source;
 use crate::tab::Emulation;
+use crate::tools::mock::Mock;
 use crate::{Code, Error, Result, Service, Tab};
 
 const BACKOFF_MS: [u64; 5] = [100, 200, 500, 1000, 2000];
@@ -24,6 +25,7 @@ pub(super) struct Record {
     source: Source,
     current: String,
     tabs: Vec<TabRecord>,
+    mocks: Vec<Mock>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,12 +52,14 @@ impl Record {
             source: session.source.clone(),
             current,
             tabs,
+            mocks: session.mocks.lock().clone(),
         }
     }
 
     pub fn into_session(self, service: &Arc<Service>, id: String) -> Arc<Session> {
         let session = Session::new(service, id, self.profile, self.options, self.source);
         *session.current.lock() = self.current;
+        *session.mocks.lock() = self.mocks;
         for record in self.tabs {
             let tab = Tab::new(&session, record.id, &record.target_id, None);
             tab.set_place(&record.url, "");

@@ -35,7 +35,7 @@ pub struct Screen {
     pub mobile: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Geolocation {
     pub latitude: f64,
     pub longitude: f64,
@@ -80,6 +80,11 @@ impl Emulation {
                 self.locale != old.locale,
                 ("Emulation.setLocaleOverride", json!({ "locale": text(&self.locale) })),
             ),
+            // Chrome checks a zone's name only when none is set.
+            (
+                self.timezone != old.timezone && old.timezone.is_some(),
+                ("Emulation.setTimezoneOverride", json!({ "timezoneId": "" })),
+            ),
             (
                 self.timezone != old.timezone,
                 ("Emulation.setTimezoneOverride", json!({ "timezoneId": text(&self.timezone) })),
@@ -107,8 +112,23 @@ impl Tab {
             .unwrap_or_default()
     }
 
+    /// In a person's browser the permission stays theirs to give, as it would reveal the real place in their other tabs.
+    fn permit_location(&self) {
+        let browser = self.session().and_then(|session| session.browser());
+        if let Some(browser) = browser
+            .ok()
+            .filter(|browser| browser.is_owned && self.emulation().geolocation.is_some())
+        {
+            browser.cdp.fire(
+                "Browser.setPermission",
+                json!({ "permission": { "name": "geolocation" }, "setting": "granted" }),
+            );
+        }
+    }
+
     /// For a target that has just been attached.
     pub(crate) fn send_emulation(&self, cdp: &Cdp, is_page: bool) {
+        self.permit_location();
         for (method, params) in
             self.emulation().commands(&Emulation::default(), is_page, &self.usual_agent())
         {
@@ -137,6 +157,7 @@ impl Tab {
                 .for_each(|(method, params)| frame.fire(method, params));
         }
         self.remember_emulation(new);
+        self.permit_location();
         self.session()?.save();
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! A tab's requests, from its frames and workers too. Each hop of a redirect is an entry of its own.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::prelude::*;
@@ -14,8 +14,8 @@ use crate::{Code, Error, Event, Result, Tab};
 /// Names are in lower case. A repeated header has its values on separate lines.
 pub type Headers = BTreeMap<String, String>;
 
-/// Chrome drops bodies at a navigation, so small replies to scripts are copied at once.
-const KEPT_BODY_BYTES: u64 = 32 * 1024;
+/// Chrome keeps this much of a tab's replies for us, through navigations too.
+pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
 pub(crate) const MAX_POST_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
@@ -47,7 +47,6 @@ pub struct Exchange {
     request_id: String,
     clock: f64,
     cdp: Cdp,
-    kept: Arc<OnceLock<Vec<u8>>>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -65,16 +64,19 @@ impl Exchange {
         matches!(self.kind.as_str(), "Fetch" | "XHR")
     }
 
-    /// The body of the reply, if it was small enough to be kept.
-    pub fn kept_body(&self) -> Option<&[u8]> {
-        self.kept.get().map(Vec::as_slice)
+    /// Chrome reports no end for a reply that the page leaves unread, though all of it has come.
+    pub(crate) fn has_arrived(&self) -> bool {
+        let length = self
+            .response
+            .as_ref()
+            .filter(|response| !response.headers.contains_key("content-encoding"));
+        self.is_over
+            || length.and_then(|response| response.headers.get("content-length")?.parse().ok())
+                == Some(self.size)
     }
 
-    /// The body of the reply, for as long as Chrome or we have it.
+    /// The body of the reply, for as long as Chrome has it.
     pub async fn body(&self) -> Result<Vec<u8>> {
-        if let Some(body) = self.kept_body() {
-            return Ok(body.into());
-        }
         let missing = |why: &str| {
             Error::new(Code::NotFound, format!("the request has no body to show: {why}"))
                 .hint("Make the request again.")
@@ -87,25 +89,18 @@ impl Exchange {
         struct Body {
             body: String,
             base64_encoded: bool,
-            buffered_data: Option<String>,
         }
-        // A reply that the page has not read to its end can be had only as a stream.
-        let method =
-            if self.is_over { "Network.getResponseBody" } else { "Network.streamResourceContent" };
-        let body = self
-            .cdp
-            .call_within::<Body>(
-                method,
-                json!({ "requestId": self.request_id }),
-                Duration::from_secs(5),
-            )
-            .await;
-        match body.map_err(|_| missing("Chrome no longer has it"))? {
-            Body { buffered_data: Some(encoded), .. }
-            | Body { body: encoded, base64_encoded: true, .. } => {
-                BASE64_STANDARD.decode(encoded).map_err(Error::internal)
-            }
-            plain => Ok(plain.body.into()),
+        let asked = self.cdp.call_within::<Body>(
+            "Network.getResponseBody",
+            json!({ "requestId": self.request_id }),
+            Duration::from_secs(3),
+        );
+        let Body { body, base64_encoded } =
+            asked.await.map_err(|_| missing("Chrome does not have it"))?;
+        if base64_encoded {
+            BASE64_STANDARD.decode(body).map_err(Error::internal)
+        } else {
+            Ok(body.into())
         }
     }
 }
@@ -233,7 +228,6 @@ impl Log {
             request_id: params.request_id,
             clock: params.timestamp,
             cdp: cdp.clone(),
-            kept: Arc::default(),
         });
     }
 
@@ -300,7 +294,8 @@ impl Log {
             "responseReceivedExtraInfo" => self.wire_headers(params, true),
             "dataReceived" => {
                 let entry = self.latest(&params.request_id)?;
-                entry.size += params.data_length;
+                (entry.size, entry.last_heard) = (entry.size + params.data_length, Instant::now());
+                self.progress += u64::from(entry.has_arrived());
             }
             "loadingFinished" | "loadingFailed" => {
                 self.progress += 1;
@@ -334,9 +329,6 @@ impl Tab {
         let Some(ended) = self.network.lock().apply(cdp, method, params) else { return };
         if let Ok(session) = self.session() {
             session.service().emit(&Event::Request { tab: self, exchange: &ended });
-        }
-        if ended.is_from_script() && (1..=KEPT_BODY_BYTES).contains(&ended.size) {
-            tokio::spawn(async move { ended.body().await.map(|body| ended.kept.set(body)) });
         }
     }
 }

@@ -135,6 +135,11 @@ impl Call {
             .or_else(|| self.0.service.sessions.of_client(&self.0.caller.client))
     }
 
+    /// For a tool that finds its session by itself, so that the reply is redacted by that session's rules.
+    pub fn enter(&self, session: &Arc<Session>) {
+        let _ = self.0.session.set(session.clone());
+    }
+
     pub fn known_tab(&self) -> Option<&Arc<Tab>> {
         self.0.tab.get()
     }

@@ -56,6 +56,8 @@ pub struct Tool {
     pub effect: Effect,
     /// In the small set that is enough to browse.
     pub is_core: bool,
+    /// Only on the command line. A model is neither offered it nor allowed it.
+    pub is_user_only: bool,
     /// The arguments that the command line takes by position. By default, the required ones.
     pub positional: Option<&'static [&'static str]>,
     runs_script: fn(&Args) -> bool,
@@ -93,6 +95,7 @@ impl Tool {
             scope: Scope::Nothing,
             effect: Effect::Changes,
             is_core: false,
+            is_user_only: false,
             positional: None,
             runs_script: |_| false,
             takes_turn: false,
@@ -183,6 +186,10 @@ impl Tool {
         Self { is_core: true, ..self }
     }
 
+    pub fn user_only(self) -> Self {
+        Self { is_user_only: true, ..self }
+    }
+
     /// Takes `timeout_ms`, with this default.
     pub fn waits(self, seconds: u64) -> Self {
         Self { timeout: Duration::from_secs(seconds), takes_timeout: true, ..self }
@@ -229,6 +236,10 @@ impl Tool {
         let mut schema = self.full_schema().clone();
         if let Some(Value::Object(properties)) = schema.get_mut("properties") {
             properties.retain(|name, _| !self.unlisted.contains(&name.as_str()));
+            // A model is told of a bound if it ever crosses it, which is cheaper than listing them all.
+            for property in properties.values_mut().filter_map(Value::as_object_mut) {
+                property.retain(|key, _| !matches!(key.as_str(), "minimum" | "maximum"));
+            }
         }
         schema
     }

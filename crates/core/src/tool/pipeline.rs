@@ -23,7 +23,7 @@ pub(crate) async fn run(
     peer: Arc<dyn Peer>,
     cancel: CancellationToken,
 ) -> Output {
-    let Some(tool) = service.tool(name) else {
+    let Some(tool) = service.tool(name).filter(|tool| caller.is_user || !tool.is_user_only) else {
         let name = crate::text::clip(name, 80);
         let error = Error::new(Code::UnsupportedTool, format!("there is no tool `{name}`"));
         return Output::failed(

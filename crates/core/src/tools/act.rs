@@ -13,25 +13,52 @@ const MAX_TYPED_CHARS: usize = 5000;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("click", "Click an element, or a point.", click).action().positional(&["selector"]).core(),
-        Tool::new("hover", "Move the pointer over an element, or a point.", hover).action().changes().positional(&["selector"]).core(),
-        Tool::new("drag", "Drag one element onto another.", drag).action(),
-        Tool::new("fill", "Replace the value of any field or editor.", fill).action().positional(&["selector", "value"]).core(),
-        Tool::new("type_text", "Type key by key, adding to a field or the focused element.", type_text)
+        Tool::new("click", "Click an element, or a point.", click)
             .action()
-            .keeps_own_time()
-            .positional(&["text"])
+            .positional(&["selector"])
             .core(),
-        Tool::new("select", "Choose options of a list, by label or value.", select).action().core(),
-        Tool::new("check", "Set a checkbox, radio button or switch.", check).action(),
-        Tool::new("press_key", "Press a key or chord, such as Enter or Control+a.", press_key).action().core(),
-        Tool::new("scroll", "Scroll by x and y (default 300 down), inside selector if given. A selector alone is brought into view.", scroll)
+        Tool::new("hover", "Move the pointer over an element, or a point.", hover)
             .action()
             .changes()
             .positional(&["selector"])
             .core(),
-        Tool::new("upload", "Give files to a file input, or to a button that opens a chooser.", upload).action(),
-        Tool::new("dialog", "Answer an alert, confirm, prompt or leave-page dialog.", dialog).action().core(),
+        Tool::new("drag", "Drag one element onto another.", drag).action(),
+        Tool::new("fill", "Replace the value of any field or editor.", fill)
+            .action()
+            .positional(&["selector", "value"])
+            .core(),
+        Tool::new(
+            "type_text",
+            "Type key by key, adding to a field or the focused element.",
+            type_text,
+        )
+        .action()
+        .keeps_own_time()
+        .positional(&["text"])
+        .core(),
+        Tool::new("select", "Choose options of a list, by label or value.", select).action().core(),
+        Tool::new("check", "Set a checkbox, radio button or switch.", check).action(),
+        Tool::new("press_key", "Press a key or chord, such as Enter or Control+a.", press_key)
+            .action()
+            .core(),
+        Tool::new(
+            "scroll",
+            "Scroll by x and y, inside selector if given. A selector alone is brought into view.",
+            scroll,
+        )
+        .action()
+        .changes()
+        .positional(&["selector"])
+        .core(),
+        Tool::new(
+            "upload",
+            "Give files to a file input, or to a button that opens a chooser.",
+            upload,
+        )
+        .action(),
+        Tool::new("dialog", "Answer an alert, confirm, prompt or leave-page dialog.", dialog)
+            .action()
+            .core(),
     ]
 }
 

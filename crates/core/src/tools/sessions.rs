@@ -11,7 +11,7 @@ use crate::{Call, Error, Reply, Result, Tool};
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("open_session", "Open a browser session on a profile, which keeps its logins. Not needed for the default one.", open)
+        Tool::new("open_session", "Open a session on a profile, which keeps its logins. Not needed for the default.", open)
             .positional(&["profile"])
             .keeps_own_time()
             .core(),
@@ -114,10 +114,7 @@ async fn list_profiles(call: Call, _: NoArgs) -> Result<Reply> {
             "name": profile.name, "display_name": profile.display_name, "kind": profile.kind,
             "user_data_dir": profile.user_data_dir, "debug_port": profile.debug_port,
         });
-        entry
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        super::drop_nulls(&mut entry);
         entry
     });
     Ok(Reply::data(

@@ -1,0 +1,171 @@
+//! Each process is killed, idle and in the middle of a call. The session goes on, or says why not.
+
+use serde_json::{Value, json};
+use tabwright_tests::*;
+
+use crate::logins::{app, signed_in_as};
+
+struct Scene {
+    site: Site,
+    agent: Mcp,
+    ids: (Value, Value),
+}
+
+impl Scene {
+    fn new() -> Self {
+        let (site, agent) = (app().with("/never", Response::never()), Rig::new().mcp());
+        let opened = agent.json("open_session", json!({}));
+        agent.go(&site.url("/"));
+        agent.eval("signIn('ann').then(() => scrollTo(0, 400))");
+        Self { site, agent, ids: (opened["session_id"].clone(), opened["target_id"].clone()) }
+    }
+
+    fn status(&self) -> Value {
+        self.agent.rig.cli(&["daemon", "status", "--json"]).json()
+    }
+
+    fn chrome(&self) -> Process {
+        let pid = self.status()["browsers"][0]["pid"].clone();
+        self.agent.rig.browsers().into_iter().find(|process| process.pid == pid).unwrap()
+    }
+
+    /// Returns the error of a call that was under way, after checking that the call was not made again.
+    fn kill_during_a_call(&self, pids: &[u32]) -> Answer {
+        let before = self.site.requests("/never").len();
+        let call = self.agent.send(
+            "evaluate",
+            json!({ "expression": "fetch('/never', { method: 'POST' })", "timeout_ms": 100_000 }),
+        );
+        eventually("the call is under way", || self.site.requests("/never").len() > before);
+        pids.iter().copied().for_each(kill);
+        let answer = call.wait();
+        assert_eq!(answer.json()["retryable"], false, "{}", answer.whole());
+        answer
+    }
+
+    /// Every error on the way must say that the call can be repeated.
+    fn await_recovery(&self, ended: u32) {
+        eventually("the process ends", || !is_running(ended));
+        eventually("the session is back", || {
+            let answer = self.agent.call("get", json!({ "what": "title" }));
+            assert!(!answer.is_error || answer.json()["retryable"] == true, "{}", answer.whole());
+            !answer.is_error
+        });
+        let (sessions, tabs) =
+            (self.agent.json("list_sessions", json!({})), self.agent.json("list_tabs", json!({})));
+        assert_eq!(
+            (&sessions[0]["id"], &sessions[0]["status"], &tabs[0]["target_id"]),
+            (&self.ids.0, &"Alive".into(), &self.ids.1)
+        );
+    }
+}
+
+#[test]
+fn a_killed_chrome_or_keeper_comes_back_signed_in_until_it_loops() {
+    let scene = Scene::new();
+    let agent = &scene.agent;
+    agent.ok("viewport", json!({ "width": 700, "height": 500 }));
+    agent.ok("save_session_checkpoint", json!({}));
+    let is_back = || {
+        assert_eq!(agent.eval("fetch('/whoami').then(async r => [await r.text(), sessionStorage.user, scrollY, innerWidth].join())"), "sid=ticket-of-ann,ann,400,700")
+    };
+
+    let chrome = scene.chrome();
+    kill(chrome.pid);
+    scene.await_recovery(chrome.pid);
+    is_back();
+    assert_has!(agent.ok("scroll", json!({ "y": 0 })), "opened again");
+
+    let chrome = scene.chrome();
+    assert_eq!(scene.kill_during_a_call(&[chrome.parent]).code(), "connection_lost");
+    scene.await_recovery(chrome.pid);
+    is_back();
+
+    let chrome = scene.chrome();
+    assert_eq!(scene.kill_during_a_call(&[chrome.pid]).code(), "connection_lost");
+    scene.await_recovery(chrome.pid);
+    assert_eq!(scene.site.requests("/never").len(), 2);
+
+    eventually("the session gives up", || {
+        let (status, pid) = (
+            agent.json("list_sessions", json!({}))[0]["status"].clone(),
+            scene.status()["browsers"][0]["pid"].as_u64(),
+        );
+        pid.filter(|_| status == "Alive").inspect(|pid| kill(*pid as u32));
+        status == "Dead"
+    });
+    assert_has!(agent.refused("snapshot", json!({}), "session_dead"), "times within a minute");
+    agent.ok("close_session", json!({}));
+    eventually("no Chrome is left", || agent.rig.browsers().is_empty());
+}
+
+#[test]
+fn recovery_never_puts_an_older_login_over_a_newer_one() {
+    let scene = Scene::new();
+    scene.agent.ok("save_session_checkpoint", json!({}));
+    scene.agent.eval("signIn('bob')");
+    // Cookies are copied twice a second. The wait is for that, and is no measure of speed.
+    scene.agent.ok("wait_for", json!({ "ms": 2500 }));
+    let chrome = scene.chrome();
+    kill(chrome.parent);
+    scene.await_recovery(chrome.pid);
+    assert_has!(scene.agent.eval("who()"), "sid=ticket-of-bob|bob|");
+}
+
+#[test]
+fn a_crashed_tab_is_reported_and_can_be_reloaded() {
+    let scene = Scene::new();
+    let renderers = || -> Vec<u32> {
+        scene
+            .agent
+            .rig
+            .browsers()
+            .iter()
+            .filter(|each| each.command.contains("--type=renderer"))
+            .map(|each| each.pid)
+            .collect()
+    };
+    renderers().into_iter().for_each(kill);
+    eventually("the crash shows", || {
+        scene.agent.json("list_tabs", json!({}))[0]["crashed"] == true
+    });
+    scene.agent.refused("snapshot", json!({}), "target_crashed");
+    scene.agent.ok("reload", json!({}));
+    assert_eq!(scene.kill_during_a_call(&renderers()).code(), "target_crashed");
+    scene.agent.go(&scene.site.url("/"));
+    assert_eq!(scene.agent.eval("who()"), signed_in_as("ann"));
+    scene.agent.ok("screenshot", json!({}));
+}
+
+#[test]
+fn the_next_daemon_takes_over_the_live_pages_and_settings() {
+    let scene = Scene::new();
+    let agent = &scene.agent;
+    agent.eval("window.typed = 'unsaved'");
+    agent.ok("viewport", json!({ "timezone": "Asia/Tokyo" }));
+    agent.ok(
+        "mock_network",
+        json!({ "action": "fulfil", "url": "**/mocked", "body": "still mocked" }),
+    );
+    let chrome = scene.chrome().pid;
+    for in_a_call in [false, true] {
+        agent.ok("kv_set", json!({ "namespace": "n", "key": "k", "value": in_a_call }));
+        let daemon = scene.status()["pid"].as_u64().unwrap() as u32;
+        if in_a_call {
+            assert_eq!(scene.kill_during_a_call(&[daemon]).code(), "connection_lost");
+        } else {
+            kill(daemon);
+        }
+        scene.await_recovery(daemon);
+        assert_eq!(
+            agent.json("kv_get", json!({ "namespace": "n", "key": "k" })),
+            in_a_call.to_string()
+        );
+        assert_eq!(agent.eval("fetch('/mocked').then(async r => [typed, await r.text(), new Date().getTimezoneOffset()].join())"), "unsaved,still mocked,-540");
+    }
+    assert_eq!((scene.chrome().pid, scene.site.requests("/never").len()), (chrome, 1));
+
+    kill(scene.status()["pid"].as_u64().unwrap() as u32);
+    agent.rig.cli(&["daemon", "stop"]).ok();
+    assert_eq!(agent.rig.browsers().len(), 0);
+}
