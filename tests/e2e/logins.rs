@@ -246,3 +246,35 @@ fn values_are_stored_and_nothing_is_readable_on_disk() {
     }
     assert_eq!(kv("kv_clear", json!({}))["deleted"], 2);
 }
+
+#[test]
+fn gitea_logins_move_between_profiles_and_users() {
+    let (gitea, agent) = (Gitea::start(), Rig::new().standalone());
+    gitea.add_user("bob");
+    // The settings page sends a stranger to the login form.
+    let signed_in_as = || {
+        agent.json("get", json!({ "what": "value", "selector": "input[name=name]" }))["value"]
+            .clone()
+    };
+    let checkpoint = |user: &str| {
+        gitea.sign_in(&agent, user);
+        agent.go(&gitea.url("/user/settings"));
+        agent.json("save_session_checkpoint", json!({}))["checkpoint_id"].clone()
+    };
+    let alice = checkpoint(Gitea::USER);
+    agent.ok("save_snapshot", json!({ "origin": gitea.origin }));
+    agent.ok("cookies", json!({ "action": "clear" }));
+    let bob = checkpoint("bob");
+
+    agent.ok("open_session", json!({ "profile": "fresh" }));
+    assert_has!(agent.go(&gitea.url("/user/settings")), "/user/login");
+    agent.ok("restore_snapshot", json!({ "origin": gitea.origin, "from_profile": "default" }));
+    agent.go(&gitea.url("/user/settings"));
+    assert_eq!(signed_in_as(), Gitea::USER);
+
+    agent.ok("open_session", json!({}));
+    for (id, user) in [(&alice, Gitea::USER), (&bob, "bob"), (&alice, Gitea::USER)] {
+        agent.ok("restore_session_checkpoint", json!({ "checkpoint_id": id }));
+        assert_eq!(signed_in_as(), user);
+    }
+}

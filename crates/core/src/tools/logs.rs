@@ -47,8 +47,7 @@ pub(super) fn tools() -> Vec<Tool> {
             "full_response",
         ]),
         Tool::new("get_network_body", "Read the body of a logged reply.", body).read_only().paged(),
-        reads(Tool::new("get_console_log", "List console messages and uncaught errors.", console))
-            .core(),
+        reads(Tool::new("get_console_log", "List console messages and uncaught errors.", console)),
         Tool::new("list_downloads", "List the session's downloads and where they went.", downloads)
             .in_session()
             .read_only()
