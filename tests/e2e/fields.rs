@@ -91,6 +91,23 @@ fn a_page_that_undoes_the_input_is_found_out() {
 }
 
 #[test]
+fn editors_that_draw_later_are_waited_for_and_numbers_keep_their_meaning() {
+    let (_site, agent) = open(
+        r#"<div contenteditable onbeforeinput="setTimeout(() => this.textContent = event.data, 80); return false">old</div>
+        <iframe srcdoc="old<script>document.designMode = 'on'</script>"></iframe>
+        <input id=cents oninput="value = value.replace('.', '')"><input id=euros oninput="value = '1.234,50 €'">"#,
+    );
+    agent.fill("div", "late");
+    agent.fill(&agent.find("  - textbox"), "whole");
+    assert_eq!(
+        agent.eval("document.querySelector('div').innerText + frames[0].document.body.innerText"),
+        "latewhole"
+    );
+    agent.refused("fill", json!({ "selector": "#cents", "value": "1.50" }), "no_effect");
+    assert_has!(agent.fill("#euros", "1234.5"), "wrote it as");
+}
+
+#[test]
 fn typing_stays_in_its_field_unless_the_field_hands_over() {
     let (site, agent) = open(
         r#"<input id=note value=a oninput="if (value.length == 3) chat.focus()"><input id=chat oninput="saw('chat')">

@@ -48,6 +48,21 @@ fn a_node_that_changes_its_meaning_is_refused() {
 }
 
 #[test]
+fn the_words_before_a_control_are_part_of_what_it_means() {
+    let (site, agent) = open(
+        r#"<section><p id=question>Delete the draft?</p><div><button onclick="saw('ok')">OK</button></div></section>
+        <aside id=grid><span>alder</span><a href=#x onclick="saw(previousSibling.textContent)">Open</a><span>birch</span><a href=#x onclick="saw(previousSibling.textContent)">Open</a></aside>
+        <nav><i id=state>Offline</i><button onclick="saw('sync')">Sync</button></nav>"#,
+    );
+    let view = agent.snapshot();
+    agent.eval("question.textContent = 'Delete the account?'; state.textContent = 'Online'; [grid.children[0].textContent, grid.children[2].textContent] = ['birch', 'alder']");
+    agent.refused("click", json!({ "selector": ref_in(&view, "OK") }), "stale_ref");
+    agent.click(&ref_in(&view, "Sync"));
+    agent.click(&ref_in(&view, "Open"));
+    assert_eq!(site.saw(), ["sync", "alder"]);
+}
+
+#[test]
 fn one_of_two_twins_is_never_taken_for_the_other() {
     let (site, agent) = open(
         r#"<div id=app><button onclick="saw(1)">Add</button><button onclick="saw(2)">Add</button></div>"#,

@@ -34,6 +34,25 @@ fn a_snapshot_spans_frames_closed_roots_and_bare_listeners() {
 }
 
 #[test]
+fn old_and_odd_markup_can_be_used() {
+    let page = r##"<object data=/inner type=text/html></object>
+        <img src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='200' height='100'/>" usemap=#map alt=Map>
+        <map name=map><area shape=circle coords=150,70,6 href=#south alt=South onclick="saw('area', event)"></map>
+        <form><input name=parentNode><input name=getAttribute><input name=firstChild><button type=button onclick="saw('form', event)">In a form</button></form>
+        <div id=host></div><script>host.attachShadow({mode: "open"}).appendChild(new Image(9, 9)).addEventListener("click", e => saw("shadow", e));
+        host.shadowRoot.firstChild.alt = "Bare"; addEventListener("pointerdown", e => e.stopImmediatePropagation(), true)</script>"##;
+    let site = Site::new()
+        .with_page("/", page)
+        .with_page("/inner", "<button onclick=\"saw('object', event)\">Embedded</button>");
+    let agent = Rig::new().standalone();
+    agent.go(&site.url("/"));
+    for line in ["Embedded", "link \"South\"", "In a form", "\"Bare\" [clickable"] {
+        agent.click(&agent.find(line));
+    }
+    assert_eq!(site.saw(), ["object", "area", "form", "shadow"]);
+}
+
+#[test]
 fn a_stuck_frame_holds_up_nothing_else() {
     let site = Site::new()
         .with_page("/", "<button onclick=saw('main')>Main</button><iframe src=$OTHER/stuck></iframe>")

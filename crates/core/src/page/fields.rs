@@ -62,6 +62,22 @@ fn essence(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether `holds` says what was typed, in the page's own format. A decimal point or a sign is never just format.
+fn is_reformatted(typed: &str, holds: &str) -> bool {
+    let Some(number) = typed.trim().parse::<f64>().ok().filter(|_| typed.contains(['.', '-']))
+    else {
+        let is_whole_amount =
+            holds.trim().strip_suffix(".00").is_some_and(|whole| essence(whole) == essence(typed));
+        return (essence(holds) == essence(typed) || is_whole_amount)
+            && (typed.is_empty() || !essence(typed).is_empty());
+    };
+    let read_with = |point: char| {
+        let kept = holds.chars().filter(|c| c.is_ascii_digit() || *c == '-' || *c == point);
+        kept.map(|c| if c == point { '.' } else { c }).collect::<String>().parse() == Ok(number)
+    };
+    read_with('.') || read_with(',')
+}
+
 impl Element {
     /// The control that this is the label of, or itself, with its state.
     pub(crate) async fn field(&self) -> Result<(Self, Field)> {
@@ -166,30 +182,35 @@ impl Actor<'_> {
         }
         let typed = self.afterwards(frame.ask::<Typed>("endTyping", json!([true]))).await?;
         self.emit_typing(frame, at, begun.points, text.chars().count()).await;
-        let Some(Typed { text: Some(holds), .. }) = typed else {
+        let Some(Typed { text: Some(mut holds), .. }) = typed else {
             return Ok(Ok(format!("Filled {label}.")));
         };
-        let shown = || {
-            if hide {
-                "something else".into()
-            } else {
-                text::quote(&self.call.excerpt(&holds, 200))
+        let is_same = |holds: &str| holds.split_whitespace().eq(text.split_whitespace());
+        let is_kept = |holds: &str| is_same(holds) || (!hide && is_reformatted(text, holds));
+        if !is_kept(&holds) {
+            if self.afterwards(frame.witness(true)).await?.is_some_and(|seen| seen.stopped) {
+                return Ok(Err(Obstacle::blocked("unfocusable")));
             }
-        };
-        if holds.split_whitespace().eq(text.split_whitespace()) {
-            Ok(Ok(format!("Filled {label}.")))
-        } else if !hide
-            && essence(&holds) == essence(text)
-            && (text.is_empty() || !essence(text).is_empty())
-        {
-            Ok(Ok(format!("Filled {label}. The page wrote it as {}.", shown())))
-        } else if frame.witness(true).await.is_ok_and(|seen| seen.stopped) {
-            Ok(Err(Obstacle::blocked("unfocusable")))
-        } else {
-            Err(self
-                .no_effect(control, &format!("holds {} after being filled", shown()))
-                .hint("The page changed or rejected the text. Try type_text."))
+            // An editor may take the text in and draw it later.
+            let settled = self
+                .watch_field(control, |field| field.text.as_deref().is_some_and(is_kept))
+                .await?;
+            holds = settled.and_then(|field| field.text).unwrap_or(holds);
         }
+        let shown = if hide {
+            "something else".into()
+        } else {
+            text::quote(&self.call.excerpt(&holds, 200))
+        };
+        if !is_kept(&holds) {
+            let error = self.no_effect(control, &format!("holds {shown} after being filled"));
+            return Err(error.hint("The page changed or rejected the text. Try type_text."));
+        }
+        Ok(Ok(if is_same(&holds) {
+            format!("Filled {label}.")
+        } else {
+            format!("Filled {label}. The page wrote it as {shown}.")
+        }))
     }
 
     async fn try_set(self, control: &Element, value: &str) -> Result<Attempt<String>> {
@@ -230,18 +251,26 @@ impl Actor<'_> {
         failure: &str,
         holds: impl Fn(&Field) -> bool,
     ) -> Result<()> {
+        match self.watch_field(control, &holds).await? {
+            Some(field) if !holds(&field) => Err(self.no_effect(control, failure)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The field's state once it is as wanted, or when time is up.
+    async fn watch_field(
+        self,
+        control: &Element,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<Option<Field>> {
         let started = tokio::time::Instant::now();
-        while self
-            .afterwards(control.ask::<Field>("fieldLater", json!([])))
-            .await?
-            .is_some_and(|field| !holds(&field))
-        {
-            if started.elapsed() > EFFECT_PATIENCE {
-                return Err(self.no_effect(control, failure));
+        loop {
+            let field = self.afterwards(control.ask::<Field>("fieldLater", json!([]))).await?;
+            if field.as_ref().is_none_or(&holds) || started.elapsed() > EFFECT_PATIENCE {
+                return Ok(field);
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        Ok(())
     }
 
     /// The element that has the keyboard, in whichever frame.
@@ -328,17 +357,13 @@ impl Actor<'_> {
         }
         if field.kind == "text" && !typed.handed_over && !text.contains('\n') && !text.is_empty() {
             let holds = typed.text.unwrap_or_default();
-            if begun.before.as_ref() == Some(&holds) && !typed.page_changed
-                || (typed.full && !essence(&holds).contains(&essence(&text)))
-            {
-                return Err(self.no_effect(
-                    &control,
-                    if typed.full {
-                        "is full, and did not take all of the text"
-                    } else {
-                        "did not take the text"
-                    },
-                ));
+            if typed.full && !essence(&holds).contains(&essence(&text)) {
+                return Err(self.no_effect(&control, "is full, and did not take all of the text"));
+            } else if begun.before.as_ref() == Some(&holds) && !typed.page_changed {
+                self.await_field(&control, "did not take the text", |field| {
+                    field.text != begun.before
+                })
+                .await?;
             }
         }
         Ok(control)

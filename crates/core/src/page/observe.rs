@@ -281,12 +281,20 @@ impl Observation {
             news.notes.iter().map(|note| call.excerpt(note, 400)).collect();
         for popup in news.popups.iter().filter_map(Weak::upgrade) {
             let arrived = popup.until(|| {
-                popup.is_closed() || popup.attached().is_some_and(|page| page.commits() > 0)
+                popup.is_closed()
+                    || popup.attached().is_some_and(|page| {
+                        page.dialog().is_some()
+                            || (page.commits() > 0 && page.readiness() >= Readiness::Parsed)
+                    })
             });
             let _ = tokio::time::timeout(Duration::from_secs(1), arrived).await;
             if !popup.is_closed() {
+                let dialog = popup
+                    .attached()
+                    .and_then(|page| page.dialog())
+                    .map_or("", |_| ", with a dialog open");
                 lines.push(format!(
-                    "Opened tab {} at {}; switch_tab goes there",
+                    "Opened tab {} at {}{dialog}; switch_tab goes there",
                     popup.id,
                     call.excerpt(&popup.url(), 300)
                 ));

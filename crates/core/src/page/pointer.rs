@@ -197,19 +197,24 @@ impl Actor<'_> {
         }
         let mut released =
             Self::delivered(self.mouse("mouseReleased", aim.point, first, false).await)?;
-        if let Some(missed) = seen.filter(|seen| !seen.saw("pointerdown")) {
-            Self::delivered(frame.witness(true).await)?;
-            return match missed.stopped {
-                true => Ok(Err(Obstacle::Blocked(
-                    "covered".into(),
-                    missed.stray.map(|stray| stray.within(frame)),
-                ))),
-                // Where the press went is not known, so it is not repeated.
-                false => {
-                    Err(self
-                        .no_effect(element, "did not receive the press, which the page took first"))
+        if seen.is_some_and(|seen| !seen.saw("pointerdown")) {
+            match self.afterwards(frame.witness(false)).await?.filter(|seen| !seen.saw("click")) {
+                Some(missed) if missed.stopped => {
+                    frame.witness(true).await?;
+                    return Ok(Err(Obstacle::Blocked(
+                        "covered".into(),
+                        missed.stray.map(|stray| stray.within(frame)),
+                    )));
                 }
-            };
+                // Where the press went is not known, so it is not repeated.
+                Some(_) => {
+                    return Err(self.no_effect(
+                        element,
+                        "did not receive the press, which the page took first",
+                    ));
+                }
+                None => {}
+            }
         }
         self.emit(at, &Input::Click { point: aim.point, target: aim.bounds });
         for count in 2..=press.count {

@@ -92,16 +92,12 @@ impl Frame {
 
     async fn scan_for(self: &Arc<Self>, listeners: bool) -> Result<()> {
         let document = self.document().await?;
-        let listeners =
-            async { if listeners { self.learn_listeners(&document).await } else { Ok(()) } };
-        self.guarded(async {
-            tokio::try_join!(
-                self.learn_child_frames(),
-                self.learn_closed_roots(&document),
-                listeners
-            )
-        })
-        .await?;
+        let roots_then_listeners = async {
+            let has_roots = self.learn_closed_roots(&document).await?;
+            if listeners { self.learn_listeners(&document, has_roots).await } else { Ok(()) }
+        };
+        self.guarded(async { tokio::try_join!(self.learn_child_frames(), roots_then_listeners) })
+            .await?;
         self.cdp.fire("Runtime.releaseObjectGroup", json!({ "objectGroup": self.group() }));
         Ok(())
     }
@@ -140,9 +136,20 @@ impl Frame {
         Ok(resolved.into_iter().map(|reply| reply.ok()?.object.object_id).collect())
     }
 
-    async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<()> {
-        if !self.may_have_new_closed_roots(document).await? {
-            return Ok(());
+    /// False if the document is known to have no shadow root of either kind.
+    async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<bool> {
+        // Reading the markup is many times cheaper than describing every node, and most pages have no closed root.
+        if self.page()?.chrome_version >= SERIALISES_CLOSED_ROOTS {
+            let markup: Box<serde_json::value::RawValue> = self
+                .cdp
+                .call("DOM.getOuterHTML", json!({ "objectId": document, "includeShadowDOM": true }))
+                .await?;
+            let count =
+                |text: &[u8]| memchr::memmem::find_iter(markup.get().as_bytes(), text).count();
+            let closed = count(br#"<template shadowrootmode=\"closed\""#);
+            if closed == 0 || closed == self.ask::<usize>("closedRootCount", json!([])).await? {
+                return Ok(count(b"<template shadowrootmode=") > 0);
+            }
         }
         let describe = |mut place: Value| {
             (place["depth"], place["pierce"]) = (SLICE_DEPTH.into(), true.into());
@@ -175,27 +182,10 @@ impl Frame {
             }
         }
         let objects: Vec<String> = self.objects(&roots).await?.into_iter().flatten().collect();
-        self.ask_with_objects::<IgnoredAny>("adoptRoots", json!([]), &objects).await.map(drop)
+        self.ask_with_objects::<IgnoredAny>("adoptRoots", json!([]), &objects).await.map(|_| true)
     }
 
-    /// Reading the markup is many times cheaper than describing every node, and most pages have no closed root.
-    async fn may_have_new_closed_roots(self: &Arc<Self>, document: &str) -> Result<bool> {
-        if self.page()?.chrome_version < SERIALISES_CLOSED_ROOTS {
-            return Ok(true);
-        }
-        let markup: Box<serde_json::value::RawValue> = self
-            .cdp
-            .call("DOM.getOuterHTML", json!({ "objectId": document, "includeShadowDOM": true }))
-            .await?;
-        let count = memchr::memmem::find_iter(
-            markup.get().as_bytes(),
-            br#"<template shadowrootmode=\"closed\""#,
-        )
-        .count();
-        Ok(count > 0 && count != self.ask::<usize>("closedRootCount", json!([])).await?)
-    }
-
-    async fn learn_listeners(self: &Arc<Self>, document: &str) -> Result<()> {
+    async fn learn_listeners(self: &Arc<Self>, document: &str, pierce: bool) -> Result<()> {
         #[derive(Deserialize)]
         struct Listeners {
             listeners: Vec<Listener>,
@@ -209,7 +199,10 @@ impl Frame {
         }
         let all: Listeners = self
             .cdp
-            .call("DOMDebugger.getEventListeners", json!({ "objectId": document, "depth": -1 }))
+            .call(
+                "DOMDebugger.getEventListeners",
+                json!({ "objectId": document, "depth": -1, "pierce": pierce }),
+            )
             .await?;
         let mut kinds = BTreeMap::new();
         for Listener { kind, backend_node_id } in all.listeners {

@@ -50,7 +50,7 @@ export function pointOn(el, loosely) {
   /** @type {Point | null} */
   let onChild = null;
   for (const shape of new Set([el, standIn(el)])) {
-    for (const point of isVisible(shape) ? candidates(shape) : []) {
+    for (const point of isVisible(shape) || shape instanceof HTMLAreaElement ? candidates(shape) : []) {
       const hit = elementAt(point.x, point.y);
       if (reaches(hit, el)) return point;
       if (reaches(hit, el, true)) onChild ??= point;

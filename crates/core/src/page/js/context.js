@@ -6,6 +6,7 @@ import { UNDRAWN, childrenOf, isEditable, parentOf, squash } from "./dom.js";
  * @property {Element | null} scope  The ancestor that the text describes.
  * @property {string} text
  * @property {boolean} firm          False where only layout suggests that the scope is an item.
+ * @property {string} [lead]         The words just before the element: the question that it answers, or its row in a flat grid.
  */
 
 const ITEMS =
@@ -27,8 +28,32 @@ const NO_CONTEXT = { scope: null, text: "", firm: false };
 /** @param {Element} el @param {Map<Element, Context>} memo Shared by the elements of one walk. @returns {Context} */
 export function contextOf(el, memo) {
   const href = el.localName === "a" ? el.getAttribute("href") : null;
-  if (href && href !== "#" && !href.startsWith("javascript:")) return { scope: null, text: href, firm: true };
-  return around(el, memo);
+  if (href && !/^(#(?![/!])|javascript:)/.test(href)) return { scope: null, text: href, firm: true };
+  const context = around(el, memo);
+  // An action bar may stand between a question and its buttons.
+  for (let at = el, climbed = 0, parent; climbed < 3 && (parent = parentOf(at)); at = parent, climbed++) {
+    const lead = textBefore(at);
+    if (lead) return { ...context, scope: context.scope ?? parent, lead };
+    if (parent === context.scope) break;
+  }
+  return context;
+}
+
+/** @param {Element} el */
+function textBefore(el) {
+  let node = el.previousSibling;
+  for (let looked = 0; node && looked < 8; looked++, node = node.previousSibling) {
+    const text = node instanceof Text ? withoutTicking(squash(node.data)) : node instanceof HTMLElement && isProse(node) ? leadingText(node) : "";
+    if (text) return text.slice(0, CONTEXT_LENGTH);
+  }
+  return "";
+}
+
+const CHANGEABLE = "button,select,textarea,output,[aria-live],[role=button],[role=combobox],[role=tooltip],[role=menu],[role=status],[role=timer]";
+
+/** Not a control or a live region, whose text changes as the page is used. @param {Element} el */
+function isProse(el) {
+  return !UNDRAWN.has(el.localName) && !isEditable(el) && !Element.prototype.matches.call(el, CHANGEABLE);
 }
 
 /** @param {Element} el @param {Map<Element, Context>} memo @returns {Context} */
@@ -64,21 +89,19 @@ function isRepeated(el) {
 function headingBefore(el) {
   let sibling = el.previousElementSibling;
   for (let looked = 0; sibling && looked < 12; looked++, sibling = sibling.previousElementSibling) {
-    if (sibling.matches(HEADINGS)) return sibling;
+    if (Element.prototype.matches.call(sibling, HEADINGS)) return sibling;
   }
   return null;
 }
 
-/** The first words in `el`, without its controls, whose text changes as they are used. @param {Element} el */
+/** The first words of prose in `el`. @param {Element} el */
 function leadingText(el) {
   let text = "";
   const visit = (/** @type {Element} */ parent) => {
     for (const child of childrenOf(parent)) {
       if (text.length > CONTEXT_LENGTH) return;
       if (child instanceof Text && child.data.trim()) text += ` ${squash(child.data)}`;
-      else if (child instanceof Element && !UNDRAWN.has(child.localName) && !isEditable(child)) {
-        if (!child.matches("button,select,textarea,[role=button],[role=combobox],[role=tooltip],[role=menu]")) visit(child);
-      }
+      else if (child instanceof Element && isProse(child)) visit(child);
     }
   };
   visit(el);

@@ -3,6 +3,17 @@
 /** Closed roots, which only CDP can find, by their hosts. @type {WeakMap<Element, ShadowRoot>} */
 export const closedRoots = new WeakMap();
 
+/** The frame in each frame element, as found over CDP. @type {WeakMap<Element, string>} */
+export const frameIds = new WeakMap();
+
+const RELIED_ON = ["parentNode", "firstChild", "nextSibling", "nodeType", "localName", "shadowRoot", "assignedSlot", "classList", "matches", "closest", "getAttribute", "hasAttribute"];
+
+/** A form's fields replace its members of the same names, in our world too. Such a form is left out of the tree.
+ * @param {Node} node @returns {boolean} */
+function isOverridden(node) {
+  return node instanceof HTMLFormElement && RELIED_ON.some((name) => Object.hasOwn(node, name));
+}
+
 /** @param {Element} el */
 export function shadowOf(el) {
   return el.shadowRoot ?? closedRoots.get(el) ?? null;
@@ -12,7 +23,8 @@ export function shadowOf(el) {
 export function parentOf(node) {
   const slot = /** @type {Element} */ (node).assignedSlot;
   if (slot) return slot;
-  const parent = node.parentNode;
+  let parent = node.parentNode;
+  while (parent && isOverridden(parent)) parent = Reflect.get(Node.prototype, "parentNode", parent);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   for (const hidden of closedRoots.get(parent)?.querySelectorAll("slot") ?? []) {
@@ -24,10 +36,18 @@ export function parentOf(node) {
 /** @param {Element} el @returns {Node[]} */
 export function childrenOf(el) {
   const assigned = el instanceof HTMLSlotElement ? el.assignedNodes() : [];
-  if (assigned.length) return assigned;
-  const children = [];
-  for (let child = (shadowOf(el) ?? el).firstChild; child; child = child.nextSibling) children.push(child);
-  return children;
+  return assigned.length ? assigned : siblingsFrom((shadowOf(el) ?? el).firstChild, []);
+}
+
+/** @param {Node | null} node @param {Node[]} found */
+function siblingsFrom(node, found) {
+  while (node) {
+    const overridden = isOverridden(node);
+    if (overridden) siblingsFrom(Reflect.get(Node.prototype, "firstChild", node), found);
+    else found.push(node);
+    node = overridden ? Reflect.get(Node.prototype, "nextSibling", node) : node.nextSibling;
+  }
+  return found;
 }
 
 /** The nearest of `start` and its ancestors that passes `test`.
@@ -46,6 +66,7 @@ export function isWithin(el, ancestor) {
  * @param {ParentNode} root @param {Element[]} found */
 export function allElements(root, found = []) {
   for (const el of root.querySelectorAll("*")) {
+    if (isOverridden(el)) continue;
     found.push(el);
     const shadow = shadowOf(el);
     if (shadow) allElements(shadow, found);
@@ -91,10 +112,29 @@ export function focusedElement() {
 /** The boxes that an element is drawn in: one for each line, if it wraps.
  * @param {Element} el @returns {DOMRect[]} */
 export function boxesOf(el) {
+  if (el instanceof HTMLAreaElement) return areaBoxes(el);
   const filled = (/** @type {DOMRectList} */ rects) => [...rects].filter((r) => r.width > 0 && r.height > 0);
   const own = filled(el.getClientRects());
   // `display: contents` and a wrapper of floats have no area, but what they hold does.
   return own.length || !el.firstChild ? own : filled(rangeOf(el).getClientRects());
+}
+
+/** The picture that an image map's area is drawn on. @param {Element} area */
+export function imageOf(area) {
+  const name = area instanceof HTMLAreaElement && area.closest("map")?.name;
+  return name ? /** @type {ParentNode} */ (area.getRootNode()).querySelector(`img[usemap="#${CSS.escape(name)}"]`) : null;
+}
+
+/** @param {HTMLAreaElement} area */
+function areaBoxes(area) {
+  const image = imageOf(area)?.getBoundingClientRect();
+  const numbers = area.coords.split(/[\s,]+/).filter(Boolean).map(Number);
+  if (!image || numbers.length < 3) return image ? [image] : [];
+  const [x, y, radius] = numbers;
+  const points = numbers.length === 3 ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  const [xs, ys] = [0, 1].map((axis) => points.filter((_, i) => i % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return [new DOMRect(image.x + left, image.y + top, Math.max(...xs) - left, Math.max(...ys) - top)];
 }
 
 /** @param {Element} el */
@@ -104,7 +144,7 @@ export function isVisible(el) {
   return (style.display === "contents" || el.checkVisibility()) && boxesOf(el).length > 0;
 }
 
-/** @param {Element} el */
+/** @param {Element | null} el */
 export function isEditable(el) {
   return el instanceof HTMLElement && el.isContentEditable;
 }

@@ -1,7 +1,7 @@
 // What the host can ask of a frame. Elements go by their ids, and results are plain data.
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
 import { currentRoute } from "./context.js";
-import { closedRoots, closest, elementAt, focusedElement, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { closedRoots, closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
 import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
 import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js";
 import { search, select, standIn } from "./query.js";
@@ -10,7 +10,7 @@ import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
 import { roleOf, statesOf, valueOf } from "./roles.js";
 import { scrollWithin } from "./scroll.js";
 import { safeHtml, visibleText } from "./text.js";
-import { frameIds, listening, refresh, tree } from "./tree.js";
+import { listening, refresh, tree } from "./tree.js";
 import { activity, catchUp, markDirty, observe, rest, stopWatching } from "./watch.js";
 
 /** @typedef {import("./aim.js").Point} Point */
@@ -177,6 +177,8 @@ const methods = {
     const moved = point && follow(point);
     const stray = guard?.stray?.isConnected ? describe(guard.stray) : null;
     const connected = guard?.el.isConnected ?? false;
+    // A page may swallow events before we hear them, but not this.
+    if (guard?.el.matches(":hover")) guard.arrived.add("pointermove");
     return { arrived: [...(guard?.arrived ?? [])], stopped: !!guard?.stray, stray, keys: guard?.keys ?? 0, connected, moved: moved && outward(moved) };
   },
 

@@ -61,9 +61,10 @@ export async function beginTyping(el, text, replace) {
   const problem = unwritable(el) ?? (isTextField(el) ? misfit(el, text, replace) : null);
   if (problem) return problem;
   const host = /** @type {HTMLElement} */ (isEditable(el) ? closest(el, (each) => !each.parentElement?.isContentEditable) : el);
-  const hadFocus = isWithin(focusedElement(), host);
+  const hadFocus = document.hasFocus() && isWithin(focusedElement(), host);
   host.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  if (!hadFocus) host.focus({ preventScroll: true });
+  // A document that is editable as a whole has no element to focus.
+  if (!hadFocus) (host === document.documentElement ? window : host).focus({ preventScroll: true });
   if (!isWithin(focusedElement(), host)) return { blocked: "unfocusable" };
   if (replace || !hadFocus) await placeCaret(el, replace);
   guardKeys(host);

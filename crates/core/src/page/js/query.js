@@ -1,5 +1,5 @@
 // Finds elements: by selector, and by what a person would call them.
-import { UNDRAWN, allElements, closest, isVisible, parentOf, shadowOf, squash } from "./dom.js";
+import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "./dom.js";
 import { labelsText, nameOf } from "./names.js";
 import { entryOf } from "./refs.js";
 import { INTERACTIVE, hasAuthorName, roleOf } from "./roles.js";
@@ -120,7 +120,7 @@ export function search({ by, value, name, exact }) {
   });
 }
 
-/** A control that is hidden behind a styled label is used through the label. @param {Element} el */
+/** A control that is hidden behind a styled label is used through the label, and a map's area through its picture. @param {Element} el */
 export function standIn(el) {
-  return [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find(isVisible) ?? el;
+  return [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find(isVisible) ?? imageOf(el) ?? el;
 }

@@ -32,7 +32,9 @@ const byKey = new Map();
 /** @param {{role: string, name: string}} of */
 const labelKey = (of) => `${of.role}\n${withoutTicking(of.name)}`;
 /** @param {{role: string, name: string}} of @param {Context} context */
-const keyOf = (of, context) => `${labelKey(of)}\n${context.text}`;
+const keyOf = (of, context) => `${labelKey(of)}\n${wordsOf(context)}`;
+/** @param {Context} context */
+const wordsOf = (context) => (context.lead ? `${context.text} ${context.lead}` : context.text);
 
 /** The entry that `el` stands for now. @param {Element} el */
 export function entryOf(el) {
@@ -110,7 +112,7 @@ function contextsByLabel(unplaced) {
   /** @type {Map<string, string[]>} */
   const contexts = new Map();
   const add = (/** @type {string} */ label, /** @type {Context} */ context) =>
-    contexts.get(label)?.push(context.text) ?? contexts.set(label, [context.text]);
+    contexts.get(label)?.push(wordsOf(context)) ?? contexts.set(label, [wordsOf(context)]);
   for (const entry of entries) if (entry.el?.isConnected) add(labelKey(entry), entry.context);
   for (const item of unplaced) add(labelKey(item.seen), item.context);
   return contexts;
@@ -127,11 +129,15 @@ function isSameThing(entry, now, peers) {
     return now.seen.role === "link" && now.context.firm && entry.context.text === now.context.text && bare(entry.name) === bare(now.seen.name);
   }
   if (now.seen.role === "link" && !now.context.scope) return false;
-  const words = new Set(now.context.text.split(" "));
-  const was = entry.context.text.split(" ").filter(Boolean);
+  // With nothing to mistake it for, the words before it matter only if they ask something.
+  const alone = contexts.length <= 1;
+  const asks = /[?？]/.test(`${entry.context.lead}${now.context.lead}`);
+  const compared = (/** @type {Context} */ context) => (alone && !asks ? context.text : wordsOf(context)).split(" ");
+  const words = new Set(compared(now.context));
+  const was = compared(entry.context).filter(Boolean);
   const lost = was.filter((word) => !words.has(word));
   const onlyNumbers = lost.every((word) => /\d/.test(word));
-  if (contexts.length <= 1) return !lost.length || !entry.context.firm || (onlyNumbers && ticks);
+  if (alone) return !lost.length || !(entry.context.firm || asks) || (onlyNumbers && ticks);
   const singlesOut = (/** @type {string} */ word) =>
     words.has(word) && !(lost.length && /\d/.test(word)) && contexts.filter((text) => ` ${text} `.includes(` ${word} `)).length === 1;
   return onlyNumbers && was.some(singlesOut);
@@ -151,7 +157,7 @@ export function acknowledge(target, route) {
     const context = contextOf(el, memo);
     const key = keyOf(seen, context);
     // A key that another ref has means that rows have shifted, and this node now shows another's data.
-    const shifted = context.text !== entry.context.text && byKey.has(key);
+    const shifted = wordsOf(context) !== wordsOf(entry.context) && byKey.has(key);
     if (key !== entry.key && !shifted) bind(entry, { seen, context, key }, route);
   }
 }

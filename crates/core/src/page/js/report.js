@@ -1,6 +1,6 @@
 // Hands the tree, or the part of it that changed, to the host as flat rows.
-import { parentOf } from "./dom.js";
-import { frameIds, lineInView, linesOf, refresh, tree } from "./tree.js";
+import { frameIds, parentOf } from "./dom.js";
+import { lineInView, linesOf, refresh, tree } from "./tree.js";
 import { markDirty } from "./watch.js";
 
 /** @typedef {import("./tree.js").Line} Line */

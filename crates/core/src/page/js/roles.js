@@ -1,5 +1,5 @@
 // ARIA roles and states, after the HTML accessibility API mappings.
-import { closest, isEditable, isPassword, parentOf, squash } from "./dom.js";
+import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./dom.js";
 
 /** @param {string} list */
 const setOf = (list) => new Set(list.split(" "));
@@ -54,7 +54,7 @@ const INPUT_ROLES = {
 /** @param {Element} el @returns {string | null} null where the element only groups or styles. */
 export function roleOf(el) {
   for (const token of el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? []) {
-    if (el.localName === "iframe") break;
+    if (frameIds.has(el)) break;
     if (INTERACTIVE.has(token) || OTHER_ROLES.has(token)) return token;
     if (token === "image") return "img";
     if (SILENT_ROLES.has(token)) return null;
@@ -68,10 +68,13 @@ export function roleOf(el) {
 
 /** @param {Element} el */
 function implicitRole(el) {
-  if (el.hasAttribute("contenteditable") && isEditable(el)) {
-    if (!isEditable(parentOf(el) ?? document.createElement("p"))) return "textbox";
-  }
+  if (el.hasAttribute("contenteditable") && isEditable(el) && !isEditable(parentOf(el))) return "textbox";
   switch (el.localName) {
+    case "body":
+      return document.designMode === "on" ? "textbox" : null;
+    case "embed":
+    case "object":
+      return frameIds.has(el) ? "iframe" : null;
     case "a":
     case "area":
       return el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : null;

@@ -1,6 +1,5 @@
 // The page as a person reads it.
-import { UNDRAWN, drawnChildren, isPassword } from "./dom.js";
-import { frameIds } from "./tree.js";
+import { UNDRAWN, drawnChildren, frameIds, isPassword } from "./dom.js";
 
 /** Stands round a frame's id where the frame's text belongs. The host splits on it. */
 const FRAME_MARK = "\0";

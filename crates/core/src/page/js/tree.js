@@ -1,5 +1,5 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
-import { UNDRAWN, childrenOf, closest, drawnChildren, elementAt, parentOf, shadowOf, squash } from "./dom.js";
+import { UNDRAWN, childrenOf, closest, drawnChildren, elementAt, imageOf, isEditable, isVisible, parentOf, shadowOf, squash } from "./dom.js";
 import { nameOf } from "./names.js";
 import { register, releaseRemoved } from "./refs.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, valueOf } from "./roles.js";
@@ -21,8 +21,6 @@ import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js"
 
 /** Elements that listen for a pointer or a drop, as found over CDP. @type {WeakMap<Element, "click" | "other">} */
 export const listening = new WeakMap();
-/** The frame in each frame element. @type {WeakMap<Element, string>} */
-export const frameIds = new WeakMap();
 
 /** `unknown` is set when a walk meets what only CDP can look into. */
 export const tree = { lines: /** @type {Line[]} */ ([]), walk: 0, unknown: false };
@@ -84,7 +82,7 @@ function build(el, inherited) {
   if (el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert") || el.getAttribute("hidden") === "until-found") return [];
   const style = getComputedStyle(el);
   const display = style.display;
-  if (display === "none") return [];
+  if (display === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
   const visible = style.visibility === "visible";
   const pointer = /pointer|grab|move/.test(style.cursor);
   const pre = inherited.pre || tag === "pre";
@@ -126,8 +124,8 @@ function newLine(role, name, value, el) {
 
 /** @param {Element} el @param {string | null} role */
 function isLeaf(el, role) {
-  if (role === "textbox" || role === "searchbox") return el.hasAttribute("contenteditable") || "value" in el;
-  return /^(select|input|iframe|frame|progress|meter|video|audio|math)$/.test(el.localName);
+  if (role === "textbox" || role === "searchbox") return isEditable(el) || "value" in el;
+  return role === "iframe" || /^(select|input|progress|meter|video|audio|math)$/.test(el.localName);
 }
 
 /** A custom element with no root in sight, or an empty box that takes up room, may hold a closed root.
