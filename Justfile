@@ -18,6 +18,15 @@ test *filter: (setup "test") lint
     cargo build --locked --workspace
     cargo test --locked --workspace -- "$@"
 
+# Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
+render *recording: (setup "render")
+    cargo build --locked --workspace --bins --examples
+    @built="${CARGO_TARGET_DIR:-target}/debug"; if [ $# = 0 ]; then "$built/examples/demos"; else "$built/tabwright" render "$@"; fi
+
+# Measure rendering on a recording that `render` made. `speed` or `memory` runs only that part
+bench-render *part:
+    cargo bench --locked --workspace --profile dev --bench render -- "$PWD/target/recordings/tutorial" "$@"
+
 # Check formatting, lints and types
 lint:
     cargo fmt --all --check

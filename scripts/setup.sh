@@ -43,7 +43,13 @@ install_packages() {
 need cc build-essential ""
 has_browser || need chromium "chromium fonts-liberation" google-chrome
 
+case "${1:-}" in test | render) need ffmpeg ffmpeg ffmpeg ;; esac
+
 if [ "${1:-}" = test ]; then
+  # Captions in other scripts are tested with these.
+  [ -e /usr/share/fonts/truetype/noto/NotoSansArabic-Regular.ttf ] || debian+=(fonts-noto-core)
+  [ -e /usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc ] || debian+=(fonts-noto-cjk)
+  [ -e /usr/share/fonts/truetype/noto/NotoColorEmoji.ttf ] || debian+=(fonts-noto-color-emoji)
   need ps procps ""
   need lsof lsof ""
   need git git git

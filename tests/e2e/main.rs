@@ -10,6 +10,7 @@ mod logins;
 mod navigation;
 mod pointing;
 mod processes;
+mod recording;
 mod recovery;
 mod refs;
 mod sdk;

@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a home with the real binary, a real MCP client, and a web server on loopback.
 
+mod demos;
 mod desktop;
 mod gitea;
 mod mcp;
@@ -11,6 +12,7 @@ mod stand_in;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use demos::Demos;
 pub use desktop::{Background, Display, PersonsChrome};
 pub use gitea::Gitea;
 pub use mcp::{Answer, Mcp, Pending, ref_in};

@@ -14,7 +14,10 @@ use tabwright_core::Extension;
 
 /// Everything beyond core. Removing an extension is removing its line.
 fn extensions() -> Vec<Arc<dyn Extension>> {
-    vec![Arc::new(tabwright_site_intel::SiteIntel::default())]
+    vec![
+        Arc::new(tabwright_site_intel::SiteIntel::default()),
+        Arc::new(tabwright_recorder::Recorder::default()),
+    ]
 }
 
 fn main() -> ExitCode {

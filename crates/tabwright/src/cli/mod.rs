@@ -30,6 +30,7 @@ enum Own {
     Doctor,
     /// Drive a small local app, and print each step and reply
     Demo,
+    Render(tabwright_recorder::RenderCommand),
     /// Call any tool with JSON arguments
     Call {
         tool: String,
@@ -43,7 +44,9 @@ enum Own {
     #[command(subcommand)]
     Skills(Skills),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the tool reference as Markdown
     #[command(hide = true)]
     Reference,
@@ -144,6 +147,11 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
         },
         Own::Doctor => return Ok(doctor::run().await),
         Own::Demo => demo::run().await?,
+        Own::Render(render) => {
+            let hosting = tabwright_core::Hosting::Standalone;
+            let service = Service::new(Home::from_env()?, hosting, crate::extensions());
+            say(render.run(service.home(), &*service.config()?).await?.display());
+        }
         Own::Call { tool, json } => {
             let mut args = json.map_or(Ok(json!({})), |text| tools::parse_json(&text))?;
             if let (Some(args), Ok(tool)) = (args.as_object_mut(), tools::named(catalog, &tool)) {

@@ -1,0 +1,23 @@
+//! The pixel loops of the video renderer. Nothing here knows about recordings, time or ffmpeg.
+//!
+//! This is a crate of its own, with no generic public function, so that the dev profile can optimise it alone.
+
+mod backdrop;
+mod cover;
+mod jpeg;
+mod picture;
+mod rect;
+mod resample;
+mod scrolling;
+mod sprite;
+mod typing;
+
+pub use backdrop::Backdrop;
+pub use cover::{blank, cover, cover_earlier};
+pub use jpeg::{Bitmap, JpegError, jpeg_size};
+pub use picture::{Picture, Rgba};
+pub use rect::{Area, Rect};
+pub use resample::Resampler;
+pub use scrolling::Scrolling;
+pub use sprite::{Shape, Sprite};
+pub use typing::Typing;

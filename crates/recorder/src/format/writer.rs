@@ -1,0 +1,128 @@
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use super::{Entry, Event, FRAMES, Frame, HEADER, Header, LOG, frame_path};
+use crate::error::At;
+use crate::{Error, Result};
+
+/// Appends to one recording. It holds a lock on the header, which tells a running recording from a crashed one.
+pub struct Writer {
+    folder: PathBuf,
+    log: File,
+    lock: File,
+    frames: u32,
+    latest: Option<(u64, Frame)>,
+    size: u64,
+    max_size: u64,
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.append(true).create_new(true).mode(0o600);
+    options
+}
+
+fn line(entry: &Entry) -> Vec<u8> {
+    let mut line = serde_json::to_vec(entry).expect("entries have only string keys");
+    line.push(b'\n');
+    line
+}
+
+/// Swaps a file's contents in one step, and returns it open at its end.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<File> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).at(path)?;
+    draft.write_all(contents).at(path)?;
+    draft.persist(path).map_err(|failure| failure.error).at(path)
+}
+
+impl Writer {
+    pub fn create(folder: &Path, header: &Header, max_size: u64) -> Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder.join(FRAMES)).at(folder)?;
+        let log = private().open(folder.join(LOG)).at(folder)?;
+        // The header appears whole and locked, or not at all.
+        let mut draft = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+        draft.as_file().lock().at(folder)?;
+        draft
+            .write_all(&serde_json::to_vec_pretty(header).expect("headers have only string keys"))
+            .at(folder)?;
+        let lock =
+            draft.persist(folder.join(HEADER)).map_err(|failure| failure.error).at(folder)?;
+        Ok(Self { folder: folder.into(), log, lock, frames: 0, latest: None, size: 0, max_size })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// How many frames are stored, which is also the number of the next.
+    pub fn frames(&self) -> u32 {
+        self.frames
+    }
+
+    pub fn event(&mut self, ts_ms: u64, event: Event) -> Result<()> {
+        let line = line(&Entry { ts_ms, event });
+        self.size += line.len() as u64;
+        self.log.write_all(&line).at(&self.folder)
+    }
+
+    /// Stores a frame, unless it repeats the one before it.
+    pub fn frame(&mut self, ts_ms: u64, jpeg: &[u8], viewport: [u32; 2]) -> Result<()> {
+        let frame = Frame {
+            n: self.frames,
+            viewport,
+            bytes: jpeg.len() as u32,
+            crc: crc32fast::hash(jpeg),
+        };
+        if self
+            .latest
+            .is_some_and(|(at, latest)| at <= ts_ms && Frame { n: frame.n, ..latest } == frame)
+        {
+            return Ok(());
+        }
+        self.size += jpeg.len() as u64;
+        if self.size > self.max_size {
+            return Err(Error::Full(self.max_size >> 20));
+        }
+        let path = frame_path(&self.folder, frame.n);
+        if let Err(error) = private().open(&path).and_then(|mut file| file.write_all(jpeg)) {
+            // On a full disk this makes room for the line that says why the recording ended.
+            let _ = fs::remove_file(&path);
+            return Err(error).at(&path);
+        }
+        self.frames += 1;
+        if self.latest.is_none_or(|(at, _)| at <= ts_ms) {
+            self.latest = Some((ts_ms, frame));
+        }
+        self.event(ts_ms, Event::Frame(frame))
+    }
+
+    /// Passes the addresses and markers logged so far through `redact`. Only this ever changes a written line.
+    pub fn rewrite_text(&mut self, redact: &dyn Fn(&str) -> String) -> Result<()> {
+        let path = self.folder.join(LOG);
+        let old = fs::read(&path).at(&path)?;
+        let mut new = Vec::with_capacity(old.len());
+        for text in old.split_inclusive(|&byte| byte == b'\n') {
+            let Ok(mut entry) = serde_json::from_slice::<Entry>(text) else { continue };
+            match &mut entry.event {
+                Event::Navigate { url, .. } => *url = redact(url),
+                Event::Marker { label, note } => {
+                    (*label, *note) = (redact(label), note.as_deref().map(redact))
+                }
+                _ => {}
+            }
+            new.extend(line(&entry));
+        }
+        if new != old {
+            self.log = replace(&path, &new)?;
+        }
+        Ok(())
+    }
+
+    pub fn stop(&mut self, ts_ms: u64, reason: &str) -> Result<()> {
+        let written = self.event(ts_ms, Event::Stop { reason: reason.into() });
+        self.lock.unlock().at(&self.folder)?;
+        written.and_then(|()| self.log.sync_data().at(&self.folder))
+    }
+}

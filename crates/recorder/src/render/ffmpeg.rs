@@ -1,0 +1,208 @@
+//! The ffmpeg child processes: the encoder, a GIF's palette, and the check of the finished file.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ChildStdin;
+use std::thread::JoinHandle;
+
+use ffmpeg_sidecar::child::FfmpegChild;
+use ffmpeg_sidecar::command::FfmpegCommand;
+use tabwright_pixels::Picture;
+
+use crate::options::Format;
+use crate::{Error, Result};
+
+/// Fixed quality: rate control would starve the few frames that change. B-frames break a variable rate's duration.
+/// Decimation would leave ghosts of text on flat colour after a zoom. The searches turned off do nothing for pages.
+pub const X264: &str = "-c:v libx264 -preset superfast -qp 21 -bf 0 -x264-params no-dct-decimate=1:weightp=0:scenecut=0:partitions=none";
+const VP9: &str =
+    "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -tune-content screen -crf 26 -b:v 0";
+const BT709: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709";
+const TO_RGB: &str =
+    "scale=in_color_matrix=bt709:in_range=tv:flags=accurate_rnd+full_chroma_int,format=bgra";
+
+/// The ffmpeg program.
+#[derive(Debug, Clone)]
+pub struct Ffmpeg(PathBuf);
+
+/// Keeps a colon or a leading dash in a name from meaning anything to ffmpeg.
+fn file(path: &Path) -> OsString {
+    [OsStr::new("file:"), path.as_os_str()].into_iter().collect()
+}
+
+impl Ffmpeg {
+    /// Looks in the folders of a `PATH` variable.
+    pub fn find(path: Option<&OsStr>) -> Result<Self> {
+        let folders =
+            std::env::split_paths(path.unwrap_or_default()).filter(|folder| folder.is_absolute());
+        folders
+            .map(|folder| folder.join("ffmpeg"))
+            .find(|program| program.is_file())
+            .map(Self)
+            .ok_or(Error::NoFfmpeg)
+    }
+
+    fn command(&self, args: &str) -> FfmpegCommand {
+        let mut command = FfmpegCommand::new_with_path(&self.0);
+        command.args(["-v", "error", "-y"]).args(args.split(' '));
+        command
+    }
+
+    /// Starts to encode frames to `video`. `extra` is the palette for a GIF, and otherwise the chapters.
+    pub(super) fn encode(
+        &self,
+        format: Format,
+        size: [usize; 2],
+        fps: u32,
+        extra: &Path,
+        video: &Path,
+    ) -> Result<(Process, Frames)> {
+        let mut command = self.command("-probesize 32 -fpsprobesize 0 -threads 1 -f ivf -i pipe:0");
+        let keyframes = "-force_key_frames expr:gte(t,n_forced*8)";
+        let (input, output) = match format {
+            Format::Mp4 => (
+                "ffmetadata",
+                format!(
+                    "{X264} {keyframes} {BT709} -map_metadata 1 -map_chapters 1 -movflags +faststart"
+                ),
+            ),
+            Format::Webm => {
+                ("ffmetadata", format!("{VP9} {keyframes} {BT709} -map_metadata 1 -map_chapters 1"))
+            }
+            Format::Gif => (
+                "png_pipe",
+                format!(
+                    "-filter_complex [0]{TO_RGB}[v];[v][1]paletteuse=dither=none:diff_mode=rectangle"
+                ),
+            ),
+        };
+        command.args(["-f", input, "-i"]).arg(file(extra)).args(output.split(' '));
+        command.args([
+            "-fps_mode",
+            "passthrough",
+            "-enc_time_base",
+            &format!("1/{fps}"),
+            "-f",
+            format.extension(),
+        ]);
+        command.arg(file(video));
+        let mut process = Process::spawn(command)?;
+        let frames = Frames::new(&mut process, size, fps)?;
+        Ok((process, frames))
+    }
+
+    /// Picks a GIF's colours from a sample, since picking them from the video would hold all of it in memory.
+    pub(super) fn palette(&self, sample: &Picture, palette: &Path) -> Result<()> {
+        let mut command = self
+            .command(&format!("-f ivf -i pipe:0 -vf {TO_RGB},palettegen -c:v png -f image2pipe"));
+        command.arg(file(palette));
+        let mut process = Process::spawn(command)?;
+        // If this fails, ffmpeg has ended, and says why.
+        let _ = Frames::new(&mut process, [sample.width(), sample.height()], 1)?.write(0, sample);
+        process.finish()
+    }
+
+    /// Reads `video` back, decoding its first frame, and returns its number of frames and the time of the last.
+    pub(super) fn measure(&self, video: &Path) -> Result<(u64, f64)> {
+        let mut command = self.command("-xerror -i");
+        command.arg(file(video)).args(["-t", "0.01", "-i"]).arg(file(video));
+        command.args("-map 0:v -c copy -f framecrc pipe:1 -map 1:v -f null -".split(' '));
+        let mut process = Process::spawn(command)?;
+        let mut listing = String::new();
+        if let Some(mut stdout) = process.child.take_stdout() {
+            stdout.read_to_string(&mut listing).map_err(failed)?;
+        }
+        process.finish()?;
+        let number = |text: &str| text.trim().parse::<f64>().ok();
+        let tick = listing.lines().find_map(|line| {
+            let (numerator, denominator) = line.strip_prefix("#tb 0:")?.split_once('/')?;
+            Some(number(numerator)? / number(denominator)?)
+        });
+        let packets = listing.lines().filter(|line| !line.starts_with('#'));
+        let last = packets.clone().next_back().and_then(|line| number(line.split(',').nth(2)?));
+        Ok((packets.count() as u64, last.zip(tick).map_or(0.0, |(pts, tick)| pts * tick)))
+    }
+}
+
+fn failed(error: io::Error) -> Error {
+    if error.kind() == ErrorKind::NotFound {
+        Error::NoFfmpeg
+    } else {
+        Error::Ffmpeg(error.to_string())
+    }
+}
+
+/// A running ffmpeg, which is ended when this is dropped.
+pub(super) struct Process {
+    child: FfmpegChild,
+    complaints: Option<JoinHandle<Vec<u8>>>,
+}
+
+impl Process {
+    fn spawn(mut command: FfmpegCommand) -> Result<Self> {
+        let mut child = command.spawn().map_err(failed)?;
+        let complaints = child.take_stderr().map(|mut stderr| {
+            std::thread::spawn(move || {
+                let mut start = Vec::new();
+                let _ = stderr.by_ref().take(1000).read_to_end(&mut start);
+                let _ = io::copy(&mut stderr, &mut io::sink());
+                start
+            })
+        });
+        Ok(Self { child, complaints })
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let status = self.child.wait().map_err(failed)?;
+        let complaints =
+            self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        if status.success() {
+            return Ok(());
+        }
+        let complaints = String::from_utf8_lossy(&complaints).trim().replace('\n', "; ");
+        Err(Error::Ffmpeg(if complaints.is_empty() { status.to_string() } else { complaints }))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Raw frames in an IVF stream, the simplest container that gives each its own time.
+pub(super) struct Frames(ChildStdin);
+
+impl Frames {
+    fn new(process: &mut Process, [width, height]: [usize; 2], fps: u32) -> Result<Self> {
+        let mut stdin =
+            process.child.take_stdin().ok_or_else(|| Error::Ffmpeg("it has no input".into()))?;
+        // A frame is fifty times the default buffer, and each refill is a context switch.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&stdin, 1 << 20);
+        let [width, height] = [width, height].map(|edge| (edge as u16).to_le_bytes());
+        let header = [
+            b"DKIF\0\0\x20\0I420".as_slice(),
+            &width,
+            &height,
+            &fps.to_le_bytes(),
+            &1u32.to_le_bytes(),
+            &[0; 8],
+        ];
+        // If ffmpeg has already ended, the first frame fails too.
+        let _ = stdin.write_all(&header.concat());
+        Ok(Self(stdin))
+    }
+
+    pub fn write(&mut self, number: u64, frame: &Picture) -> io::Result<()> {
+        let length = frame.planes().iter().map(|plane| plane.len() as u32).sum::<u32>();
+        self.0.write_all(&[length.to_le_bytes().as_slice(), &number.to_le_bytes()].concat())?;
+        frame.planes().iter().try_for_each(|plane| self.0.write_all(plane))
+    }
+}

@@ -1,0 +1,4 @@
+document.querySelector("form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  document.querySelector("#saved").hidden = false;
+});
