@@ -121,6 +121,30 @@ fn no_chrome_is_left_and_no_port_is_opened() {
     eventually("Chrome ends with its server", || rig.browsers().is_empty());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn in_a_window_tabs_work_unseen_and_quitting_chrome_ends_the_session() {
+    let site = Site::new().with_page(
+        "/",
+        "<button onclick=\"requestAnimationFrame(() => saw(location.search))\">Go</button>",
+    );
+    let display = Display::start();
+    let agent =
+        Rig::new().with_env("DISPLAY", &display.name).with_env("TABWRIGHT_HEADLESS", "").mcp();
+    agent.go(&site.url("/?front"));
+    assert_lacks!(agent.eval("navigator.userAgent"), "Headless");
+    agent.ok("new_tab", json!({ "url": "/?behind" }));
+    agent.click("button");
+    assert_eq!(site.saw(), ["?behind"]);
+    assert_eq!(agent.call("screenshot", json!({})).images.len(), 1);
+
+    let chrome =
+        agent.rig.cli(&["daemon", "status", "--json"]).json()["browsers"][0]["pid"].to_string();
+    Ran::of(Command::new("kill").args(["-INT", &chrome]), "").ok();
+    eventually("the session ends", || agent.json("list_sessions", json!({})) == json!([]));
+    assert_has!(agent.refused("snapshot", json!({}), "session_ended"), "quit the browser");
+}
+
 #[test]
 fn a_failed_launch_shows_the_browsers_own_words() {
     let rig = Rig::new();

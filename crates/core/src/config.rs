@@ -170,7 +170,7 @@ impl Config {
     }
 
     fn table(&self) -> Result<DeTable<'_>> {
-        let table = DeTable::parse(&self.text).map_err(|cause| self.toml_error(&cause))?;
+        let table = DeTable::parse(&self.text).map_err(|cause| self.syntax_error(&cause))?;
         self.lowercase_keys(table.into_inner())
     }
 
@@ -199,6 +199,25 @@ impl Config {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Text copied from a web page brings characters that look right and are not.
+    fn syntax_error(&self, cause: &toml::de::Error) -> Error {
+        let before = cause.span().and_then(|span| self.text.get(..span.start)).unwrap_or("");
+        let line = self.text.lines().nth(before.matches('\n').count()).unwrap_or("");
+        let look_alike = [
+            ("\u{a0}", "a no-break space"),
+            ("“", "curly quotes"),
+            ("‘", "curly quotes"),
+            ("```", "a Markdown fence"),
+        ];
+        match look_alike.iter().find(|(text, _)| line.contains(text)) {
+            Some((_, name)) => self.error(
+                Some(before.len()),
+                &format!("the line has {name}, which TOML does not allow there"),
+            ),
+            None => self.toml_error(cause),
+        }
     }
 
     fn toml_error(&self, cause: &toml::de::Error) -> Error {
@@ -236,6 +255,10 @@ mod tests {
             problem("[vault]\n[valut]").starts_with("config.toml, line 2: unknown key `valut`")
         );
         assert!(problem("[browser]\nheadless = \"yes\"").contains("line 2"));
+        assert!(
+            problem("[browser]\nheadless =\u{a0}true")
+                .contains("line 2: the line has a no-break space")
+        );
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The whole of tabwright behind one object. A daemon hosts it, or a standalone server does.
 
 use std::borrow::Cow;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -96,7 +97,17 @@ impl Service {
         peer: Arc<dyn Peer>,
         cancel: CancellationToken,
     ) -> BoxFuture<'a, Output> {
-        pipeline::run(self.clone(), tool, args, caller, peer, cancel).boxed()
+        // The pipeline catches a tool's panic. This is for one in a filter or a redactor.
+        let running =
+            AssertUnwindSafe(pipeline::run(self.clone(), tool, args, caller, peer, cancel))
+                .catch_unwind();
+        running
+            .map(move |output| {
+                output.unwrap_or_else(|_| {
+                    Output::failed(tool, Error::internal("the pipeline panicked"))
+                })
+            })
+            .boxed()
     }
 
     pub fn home(&self) -> &Home {

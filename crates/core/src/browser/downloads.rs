@@ -16,6 +16,8 @@ use crate::{Home, Result, Tab, platform};
 pub struct Download {
     #[serde(skip)]
     guid: String,
+    #[serde(skip)]
+    pub began: std::time::Instant,
     pub url: String,
     pub filename: String,
     /// `in_progress`, `completed` or `canceled`.
@@ -96,6 +98,7 @@ impl Downloads {
         let url = progress.url;
         list.push(Download {
             guid: progress.guid,
+            began: std::time::Instant::now(),
             url,
             filename,
             state: "in_progress",

@@ -22,10 +22,12 @@ pub struct Change {
 
 /// Runs of added or removed rows have their depths counted from the shallowest of the run.
 pub fn changes(before: &[Item], after: &[Item]) -> Vec<Change> {
-    // A row that only moved in or out has not changed.
+    // A row that only moved in or out has not changed, nor has one whose address is now asked for.
     let level = |items: &[Item]| -> Vec<Item> {
         let flat = |item: &Item| match item {
-            Item::Row(row) => Item::Row(Row { depth: 0, in_view: false, ..row.clone() }),
+            Item::Row(row) => {
+                Item::Row(Row { depth: 0, in_view: false, url: String::new(), ..row.clone() })
+            }
             kept => kept.clone(),
         };
         items.iter().map(flat).collect()

@@ -53,6 +53,8 @@ pub struct Frame {
     engine: OnceCell<Engine>,
     leases: Mutex<Leases>,
     pub(super) known: Mutex<unseen::Known>,
+    /// What `snapshot` last showed, for its `diff`: of the whole page, and of a part with that part's id.
+    pub(super) last_snapshots: Mutex<[(u32, Option<Vec<super::Row>>); 2]>,
 }
 
 /// Context numbers start again in each process, so the engine is called by its object id, which cannot be mistaken.
@@ -88,6 +90,7 @@ impl Frame {
             engine: OnceCell::new(),
             leases: Mutex::default(),
             known: Mutex::default(),
+            last_snapshots: Mutex::default(),
         })
     }
 

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::outline::Filter;
 use super::{Actor, Frame, Page, Readiness, diff};
+use crate::browser::downloads::Download;
 use crate::tab::network::Exchange;
 use crate::tool::{Body, Observe};
 use crate::{Call, Code, Reply, Result, Tab, text};
@@ -29,7 +30,7 @@ pub struct Observation {
     commits: u64,
     requests: u64,
     messages: u64,
-    downloads: usize,
+    began: std::time::Instant,
     /// Whether the page can be compared with how it was.
     compares: bool,
 }
@@ -63,7 +64,7 @@ impl Observation {
         page.state.lock().chooser = None;
         let requests = tab.network.lock().count();
         let messages = tab.console.lock().count();
-        let downloads = tab.session()?.downloads.lock().len();
+        let began = std::time::Instant::now();
         let (url, commits, compares) = (tab.url(), page.commits(), page.was_shown());
         Ok(Self {
             call: call.clone(),
@@ -73,7 +74,7 @@ impl Observation {
             commits,
             requests,
             messages,
-            downloads,
+            began,
             compares,
         })
     }
@@ -107,6 +108,15 @@ impl Observation {
             .count()
     }
 
+    fn is_downloading(&self) -> bool {
+        let is_ours = |download: &Download| {
+            download.is_running()
+                && download.began >= self.began
+                && download.target_id == self.tab.id
+        };
+        self.tab.session().is_ok_and(|session| session.downloads.lock().iter().any(is_ours))
+    }
+
     fn is_busy(&self) -> bool {
         let asked_to_leave = self
             .page
@@ -114,17 +124,12 @@ impl Observation {
             .lock()
             .navigation_requested
             .is_some_and(|at| at.elapsed() < FOR_SILENCE);
-        let downloading = self.tab.session().is_ok_and(|session| {
-            session
-                .downloads
-                .lock()
-                .iter()
-                .skip(self.downloads)
-                .any(|download| download.is_running() && download.target_id == self.tab.id)
-        });
         let awaited =
             |entry: &Exchange| entry.response.is_none() || entry.last_heard.elapsed() < FOR_SILENCE;
-        asked_to_leave || downloading || self.page.expects_popup() || self.pending(awaited) > 0
+        asked_to_leave
+            || self.is_downloading()
+            || self.page.expects_popup()
+            || self.pending(awaited) > 0
     }
 
     /// Waits for a condition that may also come to hold by time passing.
@@ -318,28 +323,22 @@ impl Observation {
         if page.state.lock().chooser.take().is_some() {
             lines.push("The page asked for a file. Call upload on the same element".into());
         }
-        if let Ok(session) = tab.session() {
-            let running = session
-                .downloads
-                .lock()
-                .iter()
-                .skip(self.downloads)
-                .filter(|download| download.is_running())
-                .count();
-            lines.extend(
-                (running > 0).then(|| "A download is under way; list_downloads follows it".into()),
-            );
-            if page.interruption().is_some_and(|error| error.code == Code::TargetClosed) {
-                let _ = tokio::time::timeout(Duration::from_secs(1), tab.until(|| tab.is_closed()))
-                    .await;
-                let next =
-                    call.service().sessions.leave_closed_tab(&call.caller().client, &session, tab);
-                lines.push(next.map_or_else(
-                    || "The tab closed".into(),
-                    |next| format!("The tab closed. The current tab is now {}", next.id),
-                ));
-                return lines;
-            }
+        lines.extend(
+            self.is_downloading()
+                .then(|| "A download is under way; list_downloads follows it".into()),
+        );
+        if let Ok(session) = tab.session()
+            && page.interruption().is_some_and(|error| error.code == Code::TargetClosed)
+        {
+            let _ =
+                tokio::time::timeout(Duration::from_secs(1), tab.until(|| tab.is_closed())).await;
+            let next =
+                call.service().sessions.leave_closed_tab(&call.caller().client, &session, tab);
+            lines.push(next.map_or_else(
+                || "The tab closed".into(),
+                |next| format!("The tab closed. The current tab is now {}", next.id),
+            ));
+            return lines;
         }
         match (page.dialog(), self.pending(|entry| entry.response.is_none())) {
             (Some(dialog), _) => {

@@ -216,7 +216,7 @@ impl Page {
         self.reading(|main| async move { main.ask("title", json!([])).await }).await
     }
 
-    /// A snapshot as the `snapshot` tool gives it. With `diff`, only what differs from the last one.
+    /// A snapshot as the `snapshot` tool gives it. With `diff`, only what differs from the last one of this document.
     pub async fn snapshot(
         &self,
         call: &Call,
@@ -229,11 +229,16 @@ impl Page {
         let mut rows = self.rows(scope, urls).await?;
         let title = call.excerpt(&self.title().await?, 200);
         rows.iter_mut().for_each(|row| row.redact(|text| call.redact(text)));
-        let last = tab.last_snapshot.lock().replace(rows.clone());
+        let (frame, id) =
+            scope.map_or((self.main_frame()?, 0), |element| (element.frame.clone(), element.id));
+        let (last_id, last) = std::mem::replace(
+            &mut frame.last_snapshots.lock()[usize::from(scope.is_some())],
+            (id, Some(rows.clone())),
+        );
         let header =
             format!("Page: {title}\nURL: {}\nTab: {}\n", call.excerpt(&tab.url(), 300), tab.id);
         let rows = filter.apply(rows);
-        if let Some(last) = last.filter(|_| diff) {
+        if let Some(last) = last.filter(|_| diff && last_id == id) {
             let items = |rows: Vec<Row>| rows.into_iter().map(Item::Row).collect::<Vec<_>>();
             let changes = diff::changes(&items(filter.apply(last)), &items(rows));
             return Ok(match changes.is_empty() {

@@ -174,8 +174,7 @@ impl Session {
         let id = self.service.sessions.new_tab_id()?;
         let target = browser.create_target().await?;
         let tab = self.add_tab(&browser, Tab::new(self, id, &target, None));
-        // Once this is answered the set-up has taken effect, so the first request is seen.
-        tab.page().await?.cdp.run("Page.enable", json!({})).await?;
+        tab.first_page().await?;
         Ok(tab)
     }
 

@@ -118,9 +118,9 @@ fn missing(id: &str) -> Error {
 /// Logins are saved unasked only from a browser that is not a person's own.
 fn may_keep_logins(session: &Session) -> bool {
     let config = session.service().config().unwrap_or_default();
-    let is_personal = config
-        .profile(&session.profile)
-        .is_some_and(|profile| profile.kind.as_deref() == Some("personal"));
+    let is_personal = config.profile(&session.profile).is_some_and(|profile| {
+        profile.kind.as_ref().is_some_and(|kind| crate::text::mentions(kind, "personal"))
+    });
     config.checkpoints.enabled && session.source.backend().is_owned() && !is_personal
 }
 

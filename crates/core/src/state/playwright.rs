@@ -104,8 +104,9 @@ fn read_cookie(part: &Part<'_>) -> Result<Cookie> {
         })
     };
     Ok(Cookie {
-        name: part.get("name").text()?,
-        value: part.get("value").text()?,
+        // A cookie cannot have spaces at either end.
+        name: part.get("name").text()?.trim().into(),
+        value: part.get("value").text()?.trim().into(),
         domain: domain.word()?.ok_or_else(|| domain.wrong("a host name"))?,
         path: part.get("path").word()?.map_or(Ok("/".into()), |_| part.get("path").text())?,
         expires: seconds.ok_or_else(|| expires.wrong("seconds since 1970, or -1"))?,

@@ -20,7 +20,7 @@ pub use screencast::{ScreenFrame, Screencast};
 
 use crate::browser::TargetEvent;
 use crate::cdp::Cdp;
-use crate::page::{Page, Row};
+use crate::page::Page;
 use crate::{Code, Error, Event, Input, Result, Session};
 
 const MAX_NOTES: usize = 8;
@@ -32,8 +32,6 @@ pub struct Tab {
     pub interceptors: Interceptors,
     pub network: Mutex<network::Log>,
     pub console: Mutex<console::Log>,
-    /// What `snapshot` last showed, for its `diff`.
-    pub(crate) last_snapshot: Mutex<Option<Vec<Row>>>,
     session: Weak<Session>,
     opener: Weak<Tab>,
     place: Mutex<Place>,
@@ -76,7 +74,6 @@ impl Tab {
             interceptors: Interceptors::default(),
             network: Mutex::new(network::Log::new(capacity)),
             console: Mutex::default(),
-            last_snapshot: Mutex::default(),
             session: Arc::downgrade(session),
             opener: opener.map_or_else(Weak::new, Arc::downgrade),
             place: Mutex::new(Place {
@@ -197,7 +194,15 @@ impl Tab {
         browser.register(&target_id, self);
         self.lost_browser();
         self.place.lock().target_id = target_id;
-        self.page().await
+        self.first_page().await
+    }
+
+    /// The page of a new tab, once its set-up has taken effect. Navigating sooner can miss the first
+    /// request, or crash the renderer.
+    pub(crate) async fn first_page(self: &Arc<Self>) -> Result<Arc<Page>> {
+        let page = self.page().await?;
+        page.guarded(page.cdp.run("Runtime.evaluate", json!({ "expression": "0" }))).await?;
+        Ok(page)
     }
 
     pub(crate) fn detached(&self, session_id: &str) {
