@@ -74,6 +74,7 @@ if [ "${1:-}" = test ]; then
     echo "setup: installing the linters and test packages with npm"
     npm ci --ignore-scripts --loglevel error
   fi
+  plugin-sdk/setup.sh
   if [ ! -s .tools/gmail.v1.json ]; then
     echo "setup: taking the Gmail API's description from Google's Python client"
     wheels="$(mktemp -d)"

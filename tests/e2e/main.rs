@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, real Chrome, and servers on loopback.
 
+mod adapters;
 mod protocol;
 
 mod attaching;

@@ -150,7 +150,8 @@ impl wit::Host for Call {
 
     async fn credential(&mut self, name: String) -> Reply<String> {
         let action = format!("use the credential `{}`", clip(&name, 100));
-        let granted = self.powers.credentials.iter().any(|granted| granted == "*" || *granted == name);
+        let granted =
+            self.powers.credentials.iter().any(|granted| granted == "*" || *granted == name);
         reply(self.host(granted, &action)?.credential(&name)).await
     }
 

@@ -37,7 +37,9 @@ impl BuildError {
         let add = format!("`rustup target add {TARGET}`");
         match self {
             Self::NoRust(..) => format!("Install Rust from https://rustup.rs, then run {add}."),
-            Self::NoTarget => format!("Run {add}. Without rustup, run `./x setup` in a checkout of tabwright."),
+            Self::NoTarget => {
+                format!("Run {add}. Without rustup, run `./x setup` in a checkout of tabwright.")
+            }
             Self::Failed | Self::NoArtifact(_) => "See the messages above.".into(),
         }
     }
@@ -72,7 +74,10 @@ pub fn build(dir: &Path, target_dir: Option<&Path>) -> Result<Vec<u8>, BuildErro
     let mut files = artifacts.flat_map(|artifact| artifact.filenames);
     let component =
         files.rfind(|file| file.extension().is_some_and(|extension| extension == "wasm"));
-    component.ok_or(io::ErrorKind::NotFound.into()).and_then(fs::read).map_err(BuildError::NoArtifact)
+    component
+        .ok_or(io::ErrorKind::NotFound.into())
+        .and_then(fs::read)
+        .map_err(BuildError::NoArtifact)
 }
 
 fn has_target(dir: &Path) -> Result<bool, BuildError> {

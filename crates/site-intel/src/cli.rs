@@ -6,7 +6,7 @@ use clap::Subcommand;
 use tabwright_core::{Code, Error, Home, Result};
 use tabwright_store::Store;
 
-use crate::{Adapter, Kind, Origin, Registry, params};
+use crate::{Adapter, Kind, Origin, Registry, authoring, params, wasm::Wasm};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -19,6 +19,8 @@ pub enum Command {
     Show(Named),
     /// Remove a registered, generated or installed adapter
     Remove(Named),
+    #[command(flatten)]
+    Authoring(authoring::Command),
 }
 
 #[derive(clap::Args)]
@@ -32,17 +34,26 @@ pub struct Named {
 impl Command {
     /// Returns what to print.
     pub async fn run(self, home: &Home) -> Result<String> {
-        let registry = Registry::new(&Store::open(home.path())?);
+        // Opened only where it is needed, as the keyring may prompt.
+        let store = || Store::open(home.path());
         let text = match self {
+            Self::Authoring(command) => command.run(home).await?,
             Self::List { origin } => {
+                let registry = Registry::new(&store()?);
                 let adapters =
                     origin.map_or_else(|| registry.all(), |origin| registry.on(&origin))?;
                 adapters.iter().map(summary).collect()
             }
-            Self::Show(named) => show(&registry, &named.find(&registry)?)?,
+            Self::Show(named) => {
+                let registry = Registry::new(&store()?);
+                show(&registry, &named.find(&registry)?)?
+            }
             Self::Remove(named) => {
+                let store = store()?;
+                let registry = Registry::new(&store);
                 let adapter = named.find(&registry)?;
                 registry.remove(&adapter)?;
+                Wasm::default().tidy(home, &store)?;
                 format!("Removed {}.", adapter.manifest.name)
             }
         };

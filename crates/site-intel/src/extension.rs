@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 
 use crate::knowledge::Knowledge;
 use crate::observer::{Observer, conceal};
+use crate::wasm::Wasm;
 use crate::webmcp::WebMcp;
 use crate::{Kind, Origin, Registry, Runner, tools};
 
@@ -51,7 +52,7 @@ pub struct SiteIntel {
 impl Default for SiteIntel {
     fn default() -> Self {
         Self {
-            runners: Vec::new(),
+            runners: vec![(Kind::Wasm, Box::new(Wasm::default()))],
             observer: Observer::default(),
             webmcp: WebMcp::default(),
             stored_tokens_hidden: OnceCell::new(),

@@ -1,5 +1,6 @@
 //! Site adapters, and what tabwright learns about the sites it visits.
 
+mod authoring;
 mod cli;
 mod credentials;
 mod extension;
@@ -15,6 +16,7 @@ pub mod params;
 mod registry;
 mod runner;
 mod tools;
+mod wasm;
 mod webmcp;
 
 pub use cli::Command;

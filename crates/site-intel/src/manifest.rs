@@ -27,6 +27,15 @@ pub struct Manifest {
     /// The credentials it may use, by name. `*` is all that belong to the origins it may reach.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub credentials: Vec<String>,
+    /// WASM only: what its writing operations may send, besides GET and HEAD.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<String>,
+    /// WASM only: whether it may read the page's text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub page: bool,
+    /// WASM only: whether it may keep values between calls.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub storage: bool,
     #[serde(default)]
     pub operations: Vec<Operation>,
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tabwright_core::Service;
 
 use crate::{Adapter, Failure, Operation, Origin, Registry};
 
@@ -19,6 +20,7 @@ pub trait Runner: Send + Sync {
 pub struct Invocation<'a> {
     /// Gives the adapter's code, which a runner with a cache seldom needs.
     pub registry: &'a Registry,
+    pub service: &'a Service,
     pub adapter: &'a Adapter,
     pub operation: &'a Operation,
     pub params: Value,

@@ -107,6 +107,7 @@ impl SiteIntel {
         runner
             .run(Invocation {
                 registry,
+                service: call.service(),
                 adapter,
                 operation,
                 params,

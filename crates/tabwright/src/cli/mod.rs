@@ -37,7 +37,7 @@ enum Own {
         /// An object, or - to read it from stdin
         json: Option<String>,
     },
-    /// List, show and remove site adapters
+    /// Write, test, install and list site adapters
     #[command(subcommand)]
     Adapter(tabwright_site_intel::Command),
     /// Print the playbook for agents
