@@ -265,14 +265,17 @@ impl Log {
         };
         match method {
             "requestWillBeSent" => {
-                let hop = params
-                    .redirect_response
-                    .take()
-                    .and_then(|response| self.answer(&params, response))
-                    .map(|hop| {
-                        hop.redirected_to = Some(params.request.url.clone());
-                        end(hop, params.timestamp)
-                    });
+                let hop = match params.redirect_response.take() {
+                    Some(response) => self.answer(&params, response),
+                    // A redirect that a content security policy blocks comes without its reply.
+                    None => self
+                        .latest(&params.request_id)
+                        .filter(|hop| !hop.is_over && hop.url != params.request.url),
+                };
+                let hop = hop.map(|hop| {
+                    hop.redirected_to = Some(params.request.url.clone());
+                    end(hop, params.timestamp)
+                });
                 self.begin(cdp, params);
                 return hop;
             }
