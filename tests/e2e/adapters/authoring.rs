@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
-use tabwright_tests::{Ran, Response, Rig, Site, assert_has, assert_lacks};
+use tabwright_tests::{Response, Rig, Site, assert_has, assert_lacks};
 
 use super::{call, rig};
 
@@ -56,18 +55,6 @@ fn a_new_wasm_project_works_as_generated_and_as_the_doc_extends_it() {
     let agent = rig.standalone();
     assert_eq!(call(&agent, &origin, "title", json!({})).json(), "Notes & more");
 
-    let mut unit_tests = Command::new("cargo");
-    unit_tests.args([
-        "test",
-        "--lib",
-        "--target-dir",
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/guests"),
-    ]);
-    assert_has!(
-        Ran::of(unit_tests.current_dir(&dir).env("CARGO_PROFILE_DEV_DEBUG", "0"), "").ok(),
-        "1 passed"
-    );
-
     fs::write(dir.join("src/lib.rs"), from_the_doc("rust")).unwrap();
     edit(&dir.join("adapter.toml"), "methods = []", "methods = ['post']");
     assert_has!(refused(&rig, &["adapter", "install", "hello", "--yes"]), "older than its source");
@@ -101,6 +88,22 @@ fn a_new_wasm_project_works_as_generated_and_as_the_doc_extends_it() {
         "Searches the notes."
     );
     assert_eq!(fs::read_dir(rig.home().join("compiled-adapters")).unwrap().count(), 1);
+
+    agent.ok("export_har", json!({ "path": "notes.har", "all_tabs": true }));
+    let requests = site.requests("/").len();
+    let test = [
+        "adapter",
+        "test",
+        "hello",
+        "--har",
+        "notes.har",
+        "--call",
+        "find-notes",
+        "--params",
+        r#"{"text":"a&b"}"#,
+    ];
+    assert_has!(rig.cli(&test).ok(), "/api/notes?q=a%26b", "1 passed.");
+    assert_eq!(site.requests("/").len(), requests);
 }
 
 #[test]
