@@ -17,3 +17,4 @@ mod refs;
 mod sdk;
 mod seeing;
 mod sites;
+mod trust;

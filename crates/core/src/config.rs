@@ -11,12 +11,14 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::security::Rules;
 use crate::{Code, Error, Result, text};
 
 /// Core's sections as fields. An extension reads its own with [`Config::section`].
 #[derive(Default)]
 pub struct Config {
     pub profiles: Vec<Profile>,
+    pub security: Rules,
     pub browser: Browser,
     pub sessions: Sessions,
     pub files: Files,
@@ -27,8 +29,8 @@ pub struct Config {
     parsed: Mutex<HashMap<&'static str, Arc<dyn Any + Send + Sync>>>,
 }
 
-const SECTIONS: [&str; 7] =
-    ["profiles", "browser", "sessions", "files", "network", "checkpoints", "retention"];
+const SECTIONS: [&str; 8] =
+    ["profiles", "security", "browser", "sessions", "files", "network", "checkpoints", "retention"];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +42,9 @@ pub struct Profile {
     pub kind: Option<String>,
     /// Opening this profile attaches to the Chrome on this port.
     pub debug_port: Option<u16>,
+    /// Written as keys of the profile itself.
+    #[serde(default)]
+    pub security: Rules,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -50,6 +55,7 @@ pub struct Browser {
     pub args: Vec<String>,
     /// Opened besides `http`, `https` and `about:blank`.
     pub extra_schemes: Vec<String>,
+    pub allow_link_local: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -126,6 +132,7 @@ impl Config {
             return Err(config.error(Some(key.span().start), &problem));
         }
         config.profiles = config.read("profiles")?;
+        config.security = config.read("security")?;
         config.browser = config.read("browser")?;
         config.sessions = config.read("sessions")?;
         config.files = config.read("files")?;
@@ -165,7 +172,10 @@ impl Config {
     }
 
     fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
-        let Some(value) = self.table()?.remove(name) else { return Ok(T::default()) };
+        let Some(mut value) = self.table()?.remove(name) else { return Ok(T::default()) };
+        if let ("profiles", DeValue::Array(profiles)) = (name, value.get_mut()) {
+            profiles.iter_mut().for_each(gather_rules);
+        }
         T::deserialize(ValueDeserializer::from(value)).map_err(|cause| self.toml_error(&cause))
     }
 
@@ -233,6 +243,20 @@ impl Config {
             .map(|before| format!(", line {}", before.iter().filter(|&&b| b == b'\n').count() + 1));
         Error::new(Code::ConfigError, format!("config.toml{}: {problem}", line.unwrap_or_default()))
     }
+}
+
+/// Moves a profile's rules into a `security` table. serde's `flatten` would accept unknown keys and lose their lines.
+fn gather_rules(profile: &mut Spanned<DeValue<'_>>) {
+    let span = profile.span();
+    let DeValue::Table(keys) = profile.get_mut() else { return };
+    if keys.contains_key("security") {
+        return;
+    }
+    let rules: DeTable = Rules::KEYS.iter().filter_map(|key| keys.remove_entry(*key)).collect();
+    keys.insert(
+        Spanned::new(span.clone(), "security".into()),
+        Spanned::new(span, DeValue::Table(rules)),
+    );
 }
 
 #[cfg(test)]

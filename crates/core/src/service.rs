@@ -1,6 +1,7 @@
 //! The whole of tabwright behind one object. A daemon hosts it, or a standalone server does.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -189,18 +190,29 @@ impl Service {
         self.redactors.iter().any(|redactor| redactor.active(session))
     }
 
+    /// What the redactors hide in `text`, in order and without overlaps, each with its stand-in.
+    /// All search the original: one's stand-in in the middle of a value would keep the next from knowing it.
+    pub fn hidden(&self, session: Option<&Session>, text: &str) -> Vec<(Range<usize>, String)> {
+        let active = self.redactors.iter().filter(|redactor| redactor.active(session));
+        let mut hidden: Vec<_> = active.flat_map(|redactor| redactor.find(session, text)).collect();
+        hidden.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+        hidden.dedup_by(|(next, stand_in), (kept, kept_stand_in)| {
+            let overlaps = next.start < kept.end;
+            if overlaps && next.end > kept.end {
+                kept.end = next.end;
+                kept_stand_in.push_str(stand_in);
+            }
+            overlaps
+        });
+        hidden
+    }
+
     pub fn redact<'a>(&self, session: Option<&Session>, text: &'a str) -> Cow<'a, str> {
-        let mut text = Cow::Borrowed(text);
-        for redactor in self.redactors.iter().filter(|redactor| redactor.active(session)) {
-            let (mut rebuilt, mut done) = (String::new(), 0);
-            for (range, replacement) in redactor.find(session, &text) {
-                rebuilt.extend([&text[done..range.start], &replacement]);
-                done = range.end;
-            }
-            if done > 0 {
-                text = Cow::Owned(rebuilt + &text[done..]);
-            }
+        let (mut rebuilt, mut done) = (String::new(), 0);
+        for (range, stand_in) in self.hidden(session, text) {
+            rebuilt.extend([&text[done..range.start], &stand_in]);
+            done = range.end;
         }
-        text
+        if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(rebuilt + &text[done..]) }
     }
 }

@@ -1,5 +1,6 @@
 //! The tabwright binary: the command line, the MCP server and the daemon, around one service.
 
+mod audit;
 mod cli;
 mod daemon;
 mod demo;
@@ -15,6 +16,8 @@ use tabwright_core::Extension;
 /// Everything beyond core. Removing an extension is removing its line.
 fn extensions() -> Vec<Arc<dyn Extension>> {
     vec![
+        Arc::new(tabwright_vault::Vault::default()),
+        Arc::new(tabwright_privacy::Privacy::default()),
         Arc::new(tabwright_site_intel::SiteIntel::default()),
         Arc::new(tabwright_recorder::Recorder::default()),
     ]

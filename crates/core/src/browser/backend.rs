@@ -36,6 +36,14 @@ pub enum Source {
 }
 
 impl Source {
+    /// Whether both lead to one browser, whatever guards each would give it.
+    pub fn is_same_browser(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Launched(one), Self::Launched(other)) => one.data_dir == other.data_dir,
+            _ => self.backend().key() == other.backend().key(),
+        }
+    }
+
     pub fn backend(&self) -> &dyn Backend {
         match self {
             Self::Launched(backend) => backend,

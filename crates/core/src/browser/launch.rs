@@ -15,6 +15,7 @@ use super::backend::{Backend, Link};
 use super::keeper::{Greeting, Orders};
 use crate::cdp::Transport;
 use crate::platform::{self, Env};
+use crate::security::Guards;
 use crate::{Caller, Code, Config, Error, Hosting, Result, Service};
 
 const START_PATIENCE: Duration = Duration::from_secs(45);
@@ -44,6 +45,8 @@ pub struct Launched {
     pub data_dir: PathBuf,
     pub headless: bool,
     pub args: Vec<String>,
+    #[serde(default)]
+    pub guards: Guards,
     env: Env,
 }
 
@@ -86,6 +89,7 @@ impl Launched {
             data_dir,
             headless,
             args: config.browser.args.clone(),
+            guards: Guards::default(),
             env,
         })
     }
@@ -120,7 +124,7 @@ impl Launched {
             if service.hosting() == Hosting::Daemon { DAEMON_GRACE } else { Duration::ZERO };
         let orders = Orders {
             program: self.program.clone(),
-            args: self.command_line(),
+            args: [self.command_line(), self.guards.prepare(self).await?].concat(),
             socket: socket.into(),
             grace,
         };
@@ -178,7 +182,8 @@ impl Launched {
 #[async_trait]
 impl Backend for Launched {
     fn key(&self) -> String {
-        hex::encode(&Sha256::digest(self.data_dir.as_os_str().as_encoded_bytes())[..8])
+        let folder = Sha256::new_with_prefix(self.data_dir.as_os_str().as_encoded_bytes());
+        hex::encode(&folder.chain_update(self.guards.fingerprint()).finalize()[..8])
     }
 
     fn is_owned(&self) -> bool {

@@ -88,19 +88,25 @@ impl Element {
 
 impl Actor<'_> {
     /// A secret is looked up only once the frame is known, as it is bound to an origin.
-    async fn text_for(self, typing: Typing<'_>, field: &Field) -> Result<Zeroizing<String>> {
-        let (service, session) = (self.call.service(), self.call.session()?);
+    async fn text_for(
+        self,
+        typing: Typing<'_>,
+        control: &Element,
+        field: &Field,
+    ) -> Result<Zeroizing<String>> {
         match typing {
             Typing::Secret(name) => {
-                service.secrets()?.for_typing(self.call, name, &field.origin).await
+                let secret = self
+                    .call
+                    .service()
+                    .secrets()?
+                    .for_typing(self.call, name, &field.origin)
+                    .await?;
+                // Once edited, the value would no longer be known for a secret.
+                control.ask::<serde::de::IgnoredAny>("mask", json!([])).await?;
+                Ok(secret)
             }
-            Typing::Text(text) => {
-                let expanded = service
-                    .redactors()
-                    .iter()
-                    .try_fold(text.to_owned(), |text, redactor| redactor.expand(session, text))?;
-                Ok(expanded.replace("\r\n", "\n").into())
-            }
+            Typing::Text(text) => Ok(self.call.expand(text)?.replace("\r\n", "\n").into()),
         }
     }
 
@@ -108,7 +114,7 @@ impl Actor<'_> {
     pub async fn fill(self, selector: &str, typing: Typing<'_>) -> Result<String> {
         let attempt = |element: Element, number| async move {
             let (control, field) = element.field().await?;
-            let text = self.text_for(typing, &field).await?;
+            let text = self.text_for(typing, &control, &field).await?;
             let is_secret = matches!(typing, Typing::Secret(_));
             match (field.kind.as_str(), text.trim().to_lowercase().as_str()) {
                 ("text", _) => self.try_insert(&control, &text, field.password || is_secret).await,
@@ -310,7 +316,7 @@ impl Actor<'_> {
             if matches!(typing, Typing::Secret(_)) && field.kind != "text" {
                 return refused("is not a text field", "A secret goes only into a text field.");
             }
-            let text = self.text_for(typing, &field).await?;
+            let text = self.text_for(typing, &control, &field).await?;
             let begun = or_retry!(self.begin_typing(&control, "", false).await?);
             Ok(Ok((control, field, text, begun)))
         };
@@ -370,6 +376,8 @@ impl Actor<'_> {
     }
 
     pub async fn select(self, selector: &str, wanted: &[String]) -> Result<String> {
+        let wanted =
+            &wanted.iter().map(|option| self.call.expand(option)).collect::<Result<Vec<_>>>()?;
         let attempt = |element: Element, number| async move {
             let (control, field) = element.field().await?;
             self.try_select(&control, &field, wanted, number).await

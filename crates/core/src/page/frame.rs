@@ -34,6 +34,7 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         include_str!("js/guard.js"),
         include_str!("js/fields.js"),
         include_str!("js/scroll.js"),
+        include_str!("js/cover.js"),
         include_str!("js/engine.js"),
     ];
     format!("{}()", super::script::as_function(&modules, "createEngine"))

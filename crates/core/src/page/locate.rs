@@ -237,7 +237,15 @@ impl Page {
         self.find(
             call,
             "select",
-            json!([kind, source, LISTED_WHEN_AMBIGUOUS]),
+            json!([
+                kind,
+                if matches!(selector, Selector::Text { .. }) {
+                    call.sought(source)
+                } else {
+                    source.clone()
+                },
+                LISTED_WHEN_AMBIGUOUS
+            ]),
             everywhere,
             &|text| text::mentions(text, source),
         )

@@ -4,6 +4,7 @@
 //! which run in an isolated world of each frame.
 
 mod attempt;
+mod cover;
 mod diff;
 mod drag;
 mod events;

@@ -22,6 +22,7 @@ pub(crate) use upkeep::look_after;
 use crate::browser::downloads::Download;
 use crate::browser::{Browser, Source, TargetInfo};
 use crate::cdp::Cdp;
+use crate::security::{Anonymization, Blocked, Rules};
 use crate::state::cookies::Cookie;
 use crate::tab::Interceptors;
 use crate::tools::mock::{Mock, Mocks};
@@ -32,7 +33,9 @@ use crate::{Code, Error, Event, Result, Service, Tab};
 #[serde(default)]
 pub struct Options {
     pub stealth: bool,
-    pub anonymize: bool,
+    /// Present exactly when `rules.anonymize` is set.
+    pub anonymization: Option<Anonymization>,
+    pub rules: Rules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -54,6 +57,7 @@ pub struct Session {
     pub(crate) mocks: Mutex<Vec<Mock>>,
     /// The cookies of its sites, and when they were read.
     pub(crate) recent_cookies: Mutex<Option<(jiff::Timestamp, Vec<Cookie>)>>,
+    pub(crate) blocked: Mutex<Vec<Blocked>>,
     service: Arc<Service>,
     browser: Mutex<Option<Arc<Browser>>>,
     /// With the reason for it.
@@ -86,6 +90,7 @@ impl Session {
             downloads: Mutex::default(),
             mocks: Mutex::default(),
             recent_cookies: Mutex::default(),
+            blocked: Mutex::default(),
             service: service.clone(),
             browser: Mutex::default(),
             status: watch::Sender::new((Status::Reconnecting, String::new())),
@@ -185,7 +190,12 @@ impl Session {
             browser.targets().await?.into_iter().filter(|info| !browser.is_ours(&info.target_id));
         // In a browser of ours, a blank tab that nobody claims is one that is just being made.
         let shown = unclaimed.filter(|info| !browser.is_owned || info.url != "about:blank");
-        Ok(shown.map(|info| (Tab::borrowed_id(&info.target_id), info)).collect())
+        let is_allowed = |info: &TargetInfo| {
+            let rules = &self.options.rules;
+            rules.allowed_domains.is_empty()
+                || info.url.parse().is_ok_and(|url| rules.permits_url(&url))
+        };
+        Ok(shown.filter(is_allowed).map(|info| (Tab::borrowed_id(&info.target_id), info)).collect())
     }
 
     async fn borrow_tab(self: &Arc<Self>, id: &str) -> Result<Option<Arc<Tab>>> {

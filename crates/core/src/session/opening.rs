@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Options, Session, Sessions, Status};
 use crate::browser::{Attached, Launched, Source};
-use crate::{Call, Code, Error, Event, Result, platform};
+use crate::{Call, Code, Error, Event, Result, platform, security};
 
 const MAX_SESSIONS: usize = 32;
 
@@ -39,10 +39,16 @@ impl Sessions {
             .config()
             .profile(name)
             .map_or_else(|| profile_name(name), |known| Ok(known.name.clone()))?;
-        let source = source_for(call, &profile, opening.attach)?;
-        let session =
-            Session::new(service, self.new_session_id()?, profile, opening.options, source);
-        if !self.insert_within(&session, MAX_SESSIONS) {
+        let mut source = source_for(call, &profile, opening.attach)?;
+        let (session, is_within_limit) = {
+            // Of two sessions that open together, the second must see the rules of the first.
+            static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+            let _alone = ONE_AT_A_TIME.lock();
+            let options = security::settle(call, &profile, opening.options, &mut source)?;
+            let session = Session::new(service, self.new_session_id()?, profile, options, source);
+            (session.clone(), self.insert_within(&session, MAX_SESSIONS))
+        };
+        if !is_within_limit {
             return Err(Error::new(
                 Code::LimitExceeded,
                 format!("{MAX_SESSIONS} sessions are open, which is the limit"),

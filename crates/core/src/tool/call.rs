@@ -198,6 +198,21 @@ impl Call {
         }
     }
 
+    /// The model's text, with the real values put back for its stand-ins.
+    pub fn expand(&self, text: &str) -> Result<String> {
+        let session = self.session()?;
+        self.0
+            .service
+            .redactors()
+            .iter()
+            .try_fold(text.to_owned(), |text, redactor| redactor.expand(session, text))
+    }
+
+    /// What to look for in the page when the model searches for `text`. A match must then hold on redacted text too.
+    pub fn sought(&self, text: &str) -> String {
+        self.expand(text).unwrap_or_else(|_| text.to_owned())
+    }
+
     /// Redacted page text, cut to `max` characters.
     pub fn excerpt(&self, text: &str, max: usize) -> String {
         text::clip(&self.redact(text), max).into_owned()

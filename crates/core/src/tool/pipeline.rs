@@ -10,8 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::args::{self, Common};
 use super::call::State;
-use super::{Call, Caller, Output, Peer, Reply, Scope, finish};
+use super::{Args, Call, Caller, Output, Peer, Reply, Scope, finish};
 use crate::page::Selector;
+use crate::security::audit;
 use crate::session::{Opening, Status};
 use crate::{Code, Error, Result, Service};
 
@@ -24,6 +25,14 @@ pub(crate) async fn run(
     cancel: CancellationToken,
 ) -> Output {
     let Some(tool) = service.tool(name).filter(|tool| caller.is_user || !tool.is_user_only) else {
+        let session = service.sessions.of_client(&caller.client);
+        let _ = audit::record(
+            &service,
+            session.as_deref(),
+            name,
+            Some(Code::UnsupportedTool),
+            &Args::new(),
+        );
         let name = crate::text::clip(name, 80);
         let error = Error::new(Code::UnsupportedTool, format!("there is no tool `{name}`"));
         return Output::failed(
@@ -62,7 +71,16 @@ pub(crate) async fn run(
         extension.after_call(&call, &mut outcome).await;
     }
     tracing::debug!(tool = name, ms = call.elapsed().as_millis(), code = ?outcome.as_ref().err().map(|error| error.code));
-    finish::finish(&call, outcome)
+    let mut output = finish::finish(&call, outcome);
+    let code = output.error.as_ref().map(|error| error.code);
+    if let Err(cause) =
+        audit::record(&service, call.known_session().as_deref(), name, code, call.args())
+    {
+        output
+            .meta
+            .insert("_warning".into(), format!("The audit log cannot be written: {cause}").into());
+    }
+    output
 }
 
 async fn admit_and_run(call: &Call) -> Result<Reply> {

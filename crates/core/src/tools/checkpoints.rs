@@ -103,6 +103,7 @@ struct Restore {
 async fn restore(call: Call, args: Restore) -> Result<Reply> {
     let (session, checkpoints) = (call.session()?, checkpoints(&call).await?);
     let summary = checkpoints.summary(&args.checkpoint_id)?;
+    crate::security::check_restore(&call, &summary.profile)?;
     let Contents { tabs: saved, logins } = checkpoints.contents(&args.checkpoint_id)?;
     // A tab that stayed on such a site would go on writing the old user's state.
     let blank = tabs::make_room(&call, &saved, |tab| {

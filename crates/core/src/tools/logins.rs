@@ -174,6 +174,7 @@ async fn restore(call: Call, args: Restore) -> Result<Reply> {
         checked_origin(&args.origin)?,
         args.from_profile.as_ref().unwrap_or(&session.profile).to_lowercase(),
     );
+    crate::security::check_restore(&call, &profile)?;
     let missing = || {
         Error::new(Code::NotFound, format!("profile {profile} has no saved login for {origin}"))
             .hint("list_snapshots shows those saved.")

@@ -21,11 +21,13 @@ mod wait;
 
 use std::sync::Arc;
 
+pub(crate) use navigate::NOT_MOVED;
+
 use crate::{Extension, Tool};
 
 /// Core's tools come in by the same door as any extension's.
 pub(crate) fn built_in() -> Vec<Arc<dyn Extension>> {
-    vec![Arc::new(Browsing)]
+    vec![Arc::new(crate::security::Security::default()), Arc::new(Browsing)]
 }
 
 struct Browsing;

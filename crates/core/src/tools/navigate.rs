@@ -7,6 +7,8 @@ use crate::page::{Destination, Observation, checked_url};
 use crate::tool::NoArgs;
 use crate::{Call, Reply, Result, Tool};
 
+pub(crate) const NOT_MOVED: &str = "The tab has not moved.";
+
 pub(super) fn tools() -> Vec<Tool> {
     let moves = |tool: Tool| tool.action().waits(30).changes();
     vec![
@@ -33,6 +35,7 @@ struct Navigate {
 
 async fn navigate(call: Call, args: Navigate) -> Result<Reply> {
     let url = checked_url(call.config(), &args.url, &call.tab()?.url())?;
+    crate::security::check_url(call.session()?, call.config(), &url)?;
     let requested = call.excerpt(url.as_str(), 300);
     Ok(go(call, Destination::Url(url), "Navigated.").await?.meta("_requested_url", requested))
 }
@@ -43,5 +46,5 @@ async fn go(call: Call, destination: Destination, done: &'static str) -> Result<
     if moved {
         observation.page().arrival()?;
     }
-    observation.finish(if moved { done } else { "The tab has not moved." }.into()).await
+    observation.finish(if moved { done } else { NOT_MOVED }.into()).await
 }

@@ -1,11 +1,14 @@
 //! Pictures of a page.
 
+use std::time::Duration;
+
 use base64::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::page::{Actor, Page, Rect};
+use crate::security::picture;
 use crate::tool::{Block, Output};
 use crate::{Call, Error, Reply, Result, Tool, files};
 
@@ -14,6 +17,8 @@ const INLINE_EDGE: u32 = 1568;
 const INLINE_BASE64_BYTES: usize = 900_000;
 /// Chrome cannot draw more than this on a side.
 const MAX_EDGE: u32 = 16_000;
+/// After a scroll, Chrome sometimes waits for ever for a frame. Asking for a plain picture makes it draw one.
+const NUDGE_AFTER: Duration = Duration::from_millis(400);
 
 pub(super) fn tool() -> Tool {
     Tool::new("screenshot", "Take a picture of the viewport, the page or an element.", screenshot)
@@ -42,6 +47,12 @@ struct Layout {
     dpr: f64,
 }
 
+impl Layout {
+    async fn of(page: &std::sync::Arc<Page>) -> Result<Self> {
+        page.reading(|main| async move { main.ask("layout", json!([])).await }).await
+    }
+}
+
 async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     args.path.as_ref().map(|path| files::permitted(&call, path)).transpose()?;
     let page = call.page().await?;
@@ -52,8 +63,7 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
         ),
         None => None,
     };
-    let layout: Layout =
-        page.reading(|main| async move { main.ask("layout", json!([])).await }).await?;
+    let layout = Layout::of(&page).await?;
     let viewport = layout.viewport;
     let area = match bounds {
         Some(bounds) => Rect { x: bounds.x + viewport.x, y: bounds.y + viewport.y, ..bounds },
@@ -70,7 +80,10 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
         .as_ref()
         .is_some_and(|path| [".jpg", ".jpeg"].iter().any(|end| path.to_lowercase().ends_with(end)));
     let mut format = if wants_jpeg { "jpeg" } else { "png" };
-    let mut data = capture(&page, format, area, viewport, scale).await?;
+    let (mut data, covers) = capture(&page, format, area, viewport, scale).await?;
+    if covers > 0 {
+        call.add_meta("_covered", covers);
+    }
     if let Some(path) = &args.path {
         let path =
             files::write(&call, path, &BASE64_STANDARD.decode(data).map_err(Error::internal)?)?;
@@ -78,7 +91,7 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     }
     if data.len() > INLINE_BASE64_BYTES {
         format = "jpeg";
-        data = capture(&page, format, area, viewport, scale).await?;
+        (data, _) = capture(&page, format, area, viewport, scale).await?;
     }
     let picture = Block::Image { mime: format!("image/{format}"), base64: data };
     let reply = Reply::finished(Output { blocks: vec![picture], ..Output::default() })
@@ -92,13 +105,22 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     })
 }
 
+/// A PNG, as base64.
+pub(super) async fn whole_page(page: &std::sync::Arc<Page>) -> Result<String> {
+    let layout = Layout::of(page).await?;
+    let scale =
+        (f64::from(MAX_EDGE) / (layout.page.width.max(layout.page.height) * layout.dpr)).min(1.0);
+    Ok(capture(page, "png", layout.page, layout.viewport, scale).await?.0)
+}
+
+/// The picture as base64, and how many places in it are covered.
 async fn capture(
     page: &Page,
-    format: &str,
+    format: &'static str,
     area: Rect,
     viewport: Rect,
     scale: f64,
-) -> Result<String> {
+) -> Result<(String, usize)> {
     #[derive(Deserialize)]
     struct Captured {
         data: String,
@@ -108,10 +130,27 @@ async fn capture(
     };
     let in_view = inside(area.x, area.width, viewport.x, viewport.width)
         && inside(area.y, area.height, viewport.y, viewport.height);
-    let mut params = json!({ "format": format, "captureBeyondViewport": !in_view });
+    let mut params = json!({ "captureBeyondViewport": !in_view });
     // Without a clip, Chrome need not lay the page out again.
     if area != viewport || scale < 1.0 {
         params["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width.max(1.0), "height": area.height.max(1.0), "scale": scale });
     }
-    Ok(page.guarded(page.cdp.call::<Captured>("Page.captureScreenshot", params)).await?.data)
+    let take = |format: &str| {
+        let mut params = params.clone();
+        params["format"] = format.into();
+        async {
+            let taking = page.guarded(page.cdp.call::<Captured>("Page.captureScreenshot", params));
+            let mut taking = std::pin::pin!(taking);
+            loop {
+                match tokio::time::timeout(NUDGE_AFTER, &mut taking).await {
+                    Ok(taken) => return Ok(taken?.data),
+                    Err(_) => page
+                        .cdp
+                        .fire("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 1 })),
+                }
+            }
+        }
+    };
+    let from_viewport = Rect { x: area.x - viewport.x, y: area.y - viewport.y, ..area };
+    picture::covered(page, from_viewport, in_view, format, take).await
 }

@@ -90,7 +90,7 @@ enum By {
     Testid,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 struct Find {
     by: By,
     value: String,
@@ -106,10 +106,13 @@ async fn find(call: Call, args: Find) -> Result<Reply> {
         return Err(Error::invalid("`value` must not be empty, and `name` goes only with by=role"));
     }
     let wanted = if is_role { args.name.as_deref().unwrap_or("") } else { &args.value };
+    let sought = json!({ "by": args.by, "value": call.sought(&args.value), "name": args.name.as_deref().map(|name| call.sought(name)), "exact": args.exact });
     let found = call
         .page()
         .await?
-        .find(&call, "search", json!([args, MAX_FOUND]), true, &|text| text::mentions(text, wanted))
+        .find(&call, "search", json!([sought, MAX_FOUND]), true, &|text| {
+            text::mentions(text, wanted)
+        })
         .await?;
     let rows: Vec<_> = found.listed.into_iter().map(|(_, row)| row).collect();
     let lead = match found.total {

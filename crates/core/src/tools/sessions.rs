@@ -5,24 +5,38 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::browser::Attached;
-use crate::session::{Opening, Options, Status};
+use crate::security::Asked;
+use crate::session::{Opening, Status};
 use crate::tool::NoArgs;
 use crate::{Call, Error, Reply, Result, Tool};
 
 pub(super) fn tools() -> Vec<Tool> {
+    let opens = |tool: Tool| {
+        let injections =
+            "Leave it out: page text is marked as untrusted, and not searched for instructions.";
+        tool.keeps_own_time().unlisted(Asked::UNLISTED).refuses("scan_injections", injections)
+    };
     vec![
-        Tool::new("open_session", "Open a session on a profile, which keeps its logins. Not needed for the default.", open)
-            .positional(&["profile"])
-            .keeps_own_time()
-            .core(),
-        Tool::new(
+        opens(Tool::new(
+            "open_session",
+            "Open a session on a profile, which keeps its logins. Not needed for the default.",
+            open,
+        ))
+        .positional(&["profile"])
+        .core(),
+        opens(Tool::new(
             "attach_session",
             "Open a session in a Chrome that is already running: by port, by URL, or with neither through chrome://inspect.",
             attach,
-        )
-        .keeps_own_time(),
-        Tool::new("close_session", "Close the session and its tabs.", close).in_session().without_browser().keeps_own_time().destructive(),
-        Tool::new("list_sessions", "List the open sessions and their status.", list).read_only().paged(),
+        )),
+        Tool::new("close_session", "Close the session and its tabs.", close)
+            .in_session()
+            .without_browser()
+            .keeps_own_time()
+            .destructive(),
+        Tool::new("list_sessions", "List the open sessions and their status.", list)
+            .read_only()
+            .paged(),
         Tool::new("list_profiles", "List the browser profiles.", list_profiles).read_only().paged(),
     ]
 }
@@ -30,6 +44,8 @@ pub(super) fn tools() -> Vec<Tool> {
 #[derive(Deserialize, JsonSchema)]
 struct Open {
     profile: Option<String>,
+    #[serde(flatten)]
+    asked: Asked,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,7 +72,7 @@ async fn attach(call: Call, args: Attach) -> Result<Reply> {
             .filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"));
         url.ok_or_else(|| Error::invalid("debug_url must be an http or ws address"))
     };
-    let open = Open { profile: args.open.profile.clone().or(Some("attached".into())) };
+    let open = Open { profile: args.open.profile.clone().or(Some("attached".into())), ..args.open };
     open_with(
         call,
         open,
@@ -66,7 +82,7 @@ async fn attach(call: Call, args: Attach) -> Result<Reply> {
 }
 
 async fn open_with(call: Call, args: Open, attach: Option<Attached>) -> Result<Reply> {
-    let opening = Opening { profile: args.profile, options: Options::default(), attach };
+    let opening = Opening { profile: args.profile, options: args.asked.into_options()?, attach };
     let session = call.service().sessions.open(&call, opening).await?;
     let tab = session.current_tab().map(|tab| tab.id.clone());
     Ok(Reply::data(
@@ -85,9 +101,13 @@ async fn list(call: Call, _: NoArgs) -> Result<Reply> {
     let describe = |session: std::sync::Arc<crate::Session>| {
         let (status, options) = (session.status(), &session.options);
         let mut entry = json!({
-            "id": session.id, "profile": session.profile, "stealth": options.stealth, "anonymize": options.anonymize,
+            "id": session.id, "profile": session.profile, "stealth": options.stealth, "anonymize": options.rules.anonymize,
             "alive": status != Status::Dead, "status": status,
         });
+        if !options.rules.allowed_domains.is_empty() {
+            entry["allowed_domains"] = json!(options.rules.allowed_domains);
+            entry["strict_network"] = options.rules.strict_network.into();
+        }
         if current.as_ref() == Some(&session.id) {
             entry["current"] = true.into();
         }

@@ -90,6 +90,7 @@ async fn new(call: Call, args: New) -> Result<Reply> {
     let session = call.session()?;
     let base = session.current_tab().map(|tab| tab.url()).unwrap_or_default();
     let url = args.url.map(|url| checked_url(call.config(), &url, &base)).transpose()?;
+    url.iter().try_for_each(|url| crate::security::check_url(session, call.config(), url))?;
     let tab = session.new_tab().await?;
     let load = async {
         let Some(url) = url else { return Ok(String::new()) };

@@ -40,6 +40,11 @@ enum Own {
     /// Write, test, install and list site adapters
     #[command(subcommand)]
     Adapter(tabwright_site_intel::Command),
+    /// Seal and list secrets
+    #[command(subcommand)]
+    Secret(tabwright_vault::cli::Command),
+    /// Show the log of calls and refusals
+    Audit(crate::audit::Options),
     /// Print the playbook for agents
     #[command(subcommand)]
     Skills(Skills),
@@ -161,6 +166,10 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
         }
         Own::Adapter(command) => say(command.run(&Home::from_env()?).await?),
         Own::Skills(Skills::Get { .. }) => say(SKILL.trim_end()),
+        Own::Secret(command) => {
+            say(format!("{:#}", tabwright_vault::cli::run(&Home::from_env()?, command)?))
+        }
+        Own::Audit(options) => crate::audit::run(&options, given.get_one("session"))?,
         Own::Skills(Skills::List) => say("core"),
         Own::Completions { shell } => {
             let mut script = Vec::new();

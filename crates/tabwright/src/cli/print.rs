@@ -10,7 +10,17 @@ use tabwright_core::tool::Block;
 use tabwright_core::{Code, Error, Output, Peer};
 
 /// Metadata that a person or a script would be misled without.
-const WORTH_SAYING: [&str; 6] = ["_warning", "_note", "_more", "_news", "_hint", "_http_status"];
+const WORTH_SAYING: [&str; 9] = [
+    "_warning",
+    "_note",
+    "_more",
+    "_news",
+    "_hint",
+    "_http_status",
+    "_blocked",
+    "_rules",
+    "_inherited",
+];
 
 /// Unlike `println!`, this survives a closed pipe.
 pub fn say(line: impl Display) {
@@ -45,10 +55,13 @@ pub fn output(output: &Output) -> ExitCode {
             value.as_str().map_or_else(|| value.to_string(), String::from)
         ));
     }
+    // `use-secret` ends as its command did.
+    let is_command = output.meta.get("_tool").is_some_and(|tool| tool == "use_secret");
+    let status = is_command.then(|| output.value()["exit_code"].as_u64()).flatten().unwrap_or(0);
     output
         .error
         .as_ref()
-        .map_or(ExitCode::SUCCESS, |failure| error(failure, output.meta.get("_tool")))
+        .map_or(ExitCode::from(status as u8), |failure| error(failure, output.meta.get("_tool")))
 }
 
 /// For people, and then as a line of JSON for scripts.

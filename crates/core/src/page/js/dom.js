@@ -154,7 +154,7 @@ export const passwords = new WeakSet();
 
 /** @param {Element} el */
 export function isPassword(el) {
-  if (!(el instanceof HTMLInputElement)) return false;
+  if (!(el instanceof HTMLInputElement)) return passwords.has(el);
   const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none" && el.isConnected;
   if (el.type === "password" || /-password\b/.test(el.autocomplete) || masked) passwords.add(el);
   return passwords.has(el);

@@ -2,6 +2,7 @@
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
 import { currentRoute } from "./context.js";
 import { closedRoots, closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { drawnBoxes, maskField } from "./cover.js";
 import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
 import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js";
 import { search, select, standIn } from "./query.js";
@@ -237,6 +238,10 @@ const methods = {
   },
   /** @param {number} id */
   corners: (id) => cornersOf(elementFor(id).getBoundingClientRect()),
+  /** @param {([number, number] | null)[]} ranges @param {...Node} nodes */
+  drawnCorners: (ranges, ...nodes) => nodes.flatMap((node, index) => drawnBoxes(node, ranges[index])).flatMap(cornersOf),
+  /** @param {number} id */
+  mask: (id) => maskField(elementFor(id)),
 
   /** @param {number | null} id */
   text: (id) => (document.documentElement ? visibleText(id ? elementFor(id) : document.documentElement) : ""),

@@ -172,7 +172,7 @@ export function valueOf(el, role) {
     if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");
     return /^(button|checkbox|image|radio|reset|submit)$/.test(el.type) ? "" : el.value;
   }
-  if (el instanceof HTMLTextAreaElement) return el.value;
+  if (el instanceof HTMLTextAreaElement) return isPassword(el) && el.value ? "(hidden)" : el.value;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => squash(option.label)).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return el.getAttribute("value") ?? "";
   if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el)) return /** @type {HTMLElement} */ (el).innerText.trim();

@@ -1,0 +1,230 @@
+//! Sealed secrets: values that a model can move from a page to a command or a form without seeing them.
+
+mod child;
+pub mod cli;
+mod commands;
+mod scrub;
+mod sealed;
+mod tools;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use parking_lot::{Mutex, RwLock};
+use serde_json::{Value, json};
+use tabwright_core::{
+    Call, Code, Config, Error, Event, Extension, Redactor, Reply, Result, Secrets, Service,
+    Session, Tool,
+};
+use zeroize::Zeroizing;
+
+pub use scrub::Scrubber;
+use sealed::{Sealed, Secret};
+
+/// Sites rotate their tokens, so the values that others ask to have hidden must not pile up for ever.
+const MAX_CONCEALED: usize = 1000;
+
+#[derive(Default)]
+pub struct Vault {
+    sealed: OnceLock<Sealed>,
+    hidden: Mutex<Hidden>,
+    scrubber: RwLock<Arc<Scrubber>>,
+}
+
+type Named = (String, Zeroizing<String>);
+
+#[derive(Default)]
+struct Hidden {
+    /// The revision of the store that `secrets` was read at.
+    revision: Option<u64>,
+    /// Deleted and replaced ones stay. Otherwise a model could type a secret, delete it and read it back.
+    secrets: Vec<Named>,
+    concealed: VecDeque<Named>,
+}
+
+impl Vault {
+    async fn sealed(&self, service: &Service) -> Result<&Sealed> {
+        let store = service.store().await?;
+        Ok(self.sealed.get_or_init(|| Sealed::new(store)))
+    }
+
+    /// Learns of secrets that this process or another has sealed. True if there were any.
+    fn catch_up(&self, sealed: &Sealed) -> Result<bool> {
+        let mut hidden = self.hidden.lock();
+        let revision = Some(sealed.revision()?);
+        if hidden.revision == revision {
+            return Ok(false);
+        }
+        let known = hidden.secrets.len();
+        for (name, Secret { value, .. }) in sealed.list()? {
+            let secret = (name, value);
+            if !hidden.secrets.contains(&secret) {
+                // Newest first, so that a value sealed twice goes by its latest name.
+                hidden.secrets.insert(0, secret);
+            }
+        }
+        hidden.revision = revision;
+        self.rebuild(&hidden);
+        Ok(hidden.secrets.len() > known)
+    }
+
+    /// A home with no store has no secrets, and is not given a store just to find that out.
+    async fn refresh(&self, service: &Service) -> Result<()> {
+        let has_store = || service.home().path().join(tabwright_store::DATABASE_FILE).exists();
+        if (self.sealed.get().is_some() || has_store())
+            && self.catch_up(self.sealed(service).await?)?
+        {
+            service.emit(&Event::SecretSealed(None));
+        }
+        Ok(())
+    }
+
+    fn rebuild(&self, hidden: &Hidden) {
+        let all = hidden.secrets.iter().chain(&hidden.concealed);
+        *self.scrubber.write() =
+            Arc::new(Scrubber::new(all.map(|(name, value)| (name.as_str(), value.as_str()))));
+    }
+}
+
+#[async_trait]
+impl Extension for Vault {
+    fn tools(self: Arc<Self>) -> Vec<Tool> {
+        tools::all(&self)
+    }
+
+    fn config_sections(&self) -> &'static [&'static str] {
+        &["vault"]
+    }
+
+    fn check_config(&self, config: &Config) -> Result<()> {
+        config.section::<tools::Settings>("vault").map(drop)
+    }
+
+    async fn before_call(&self, call: &Call) -> Result<()> {
+        self.refresh(call.service()).await
+    }
+
+    async fn after_call(&self, call: &Call, outcome: &mut Result<Reply>) {
+        // A reply that cannot be scrubbed is withheld.
+        if call.service().opened_store().is_some()
+            && let Err(error) = self.refresh(call.service()).await
+        {
+            *outcome = Err(error);
+        }
+    }
+
+    async fn session_connected(&self, session: &Arc<Session>) -> Result<()> {
+        self.refresh(session.service()).await
+    }
+
+    fn redactor(self: Arc<Self>) -> Option<Arc<dyn Redactor>> {
+        Some(self)
+    }
+
+    fn secrets(self: Arc<Self>) -> Option<Arc<dyn Secrets>> {
+        Some(self)
+    }
+}
+
+impl Redactor for Vault {
+    fn active(&self, _: Option<&Session>) -> bool {
+        !self.scrubber.read().is_empty()
+    }
+
+    fn find(&self, _: Option<&Session>, text: &str) -> Vec<(Range<usize>, String)> {
+        let scrubber = self.scrubber.read().clone();
+        scrubber
+            .find(text)
+            .into_iter()
+            .map(|found| (found.range, format!("[SECRET:{}]", found.name)))
+            .collect()
+    }
+
+    /// Typing the stand-in would put the wrong text in a form without anyone noticing.
+    fn expand(&self, _: &Session, text: String) -> Result<String> {
+        match self
+            .hidden
+            .lock()
+            .secrets
+            .iter()
+            .find(|(name, _)| text.contains(&format!("[SECRET:{name}]")))
+        {
+            Some((name, _)) => {
+                Err(Error::invalid(format!("the text holds the stand-in for the secret {name}"))
+                    .hint(format!(
+                        "To type the secret, pass secret: \"{name}\" instead of the text."
+                    )))
+            }
+            None => Ok(text),
+        }
+    }
+}
+
+#[async_trait]
+impl Secrets for Vault {
+    async fn for_typing(&self, call: &Call, name: &str, origin: &str) -> Result<Zeroizing<String>> {
+        let secret = self.sealed(call.service()).await?.get(name)?;
+        if secret.is_bound_to(origin) {
+            return Ok(secret.value);
+        }
+        let bound =
+            if secret.origins.is_empty() { "no site".into() } else { secret.origins.join(", ") };
+        Err(Error::new(
+            Code::PermissionDenied,
+            format!("the secret {name} is bound to {bound}, and this field is on {origin}"),
+        )
+        .hint(format!(
+            "If it belongs there, the user can bind it: tabwright secret set {name} --origin URL"
+        )))
+    }
+
+    async fn bound_to(&self, call: &Call, origin: &str) -> Result<Vec<Named>> {
+        let all = self.sealed(call.service()).await?.list()?.into_iter();
+        Ok(all
+            .filter(|(_, secret)| secret.is_bound_to(origin))
+            .map(|(name, secret)| (name, secret.value))
+            .collect())
+    }
+
+    async fn seal(&self, call: &Call, name: &str, value: Value) -> Result<Reply> {
+        let nothing = |what: &str| {
+            Error::new(Code::NotFound, format!("the script gave {what}, so nothing was sealed"))
+                .hint("Make it return the value as a string, once the page shows it.")
+        };
+        let value = Zeroizing::new(match value {
+            Value::String(text) if text.trim().is_empty() => {
+                return Err(nothing("an empty string"));
+            }
+            Value::String(text) => text,
+            Value::Number(number) => number.to_string(),
+            Value::Null => return Err(nothing("null or undefined")),
+            Value::Bool(_) => return Err(nothing("a boolean")),
+            Value::Array(_) | Value::Object(_) => return Err(nothing("an object")),
+        });
+        let tab = call.tab()?;
+        let secret = Secret { value, origins: sealed::origin_of(&tab.url()).into_iter().collect() };
+        let sealed = self.sealed(call.service()).await?;
+        let replaced = sealed.put(name, &secret)?;
+        self.catch_up(sealed)?;
+        call.service().emit(&Event::SecretSealed(Some(tab)));
+        let mut reply = json!({ "name": name, "stored": true, "origin": secret.origins.first() });
+        if replaced {
+            reply["replaced"] = true.into();
+        }
+        Ok(Reply::data(reply))
+    }
+
+    fn conceal(&self, name: &str, value: &str) {
+        let mut hidden = self.hidden.lock();
+        if sealed::check_value(value).is_err()
+            || hidden.concealed.iter().any(|(_, known)| **known == value)
+        {
+            return;
+        }
+        hidden.concealed.truncate(MAX_CONCEALED - 1);
+        hidden.concealed.push_front((name.into(), Zeroizing::new(value.into())));
+        self.rebuild(&hidden);
+    }
+}
