@@ -25,7 +25,7 @@ function api(c, path, options = {}) {
     check({ status, headers }) {
       if (status === 401) c.fail("login_required", "GitHub refused the stored token", STORE_TOKEN);
       if (status === 404 && !token) {
-        c.fail("login_required", `${path} does not exist, or is private`, `For a private repository: ${STORE_TOKEN}`);
+        c.fail("login_required", `${path} does not exist, or is private`, STORE_TOKEN);
       }
       if (status !== 403 && status !== 429) return;
       const reset = Number(headers.get("x-ratelimit-reset"));

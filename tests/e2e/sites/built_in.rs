@@ -84,6 +84,14 @@ fn play(site: &str, origin: &str) -> (StandIn, Mcp) {
 }
 
 #[test]
+fn github() {
+    let (_site, agent) = play("github", "https://github.com");
+    // The token went out in the adapter's requests, and is not learned from them as a second credential.
+    let tokens = json!([{ "name": "github_pat", "detected_in": "vault", "origin": "https://api.github.com" }]);
+    assert_eq!(knowledge(&agent, "https://github.com")["auth_tokens"], tokens);
+}
+
+#[test]
 fn linear() {
     play("linear", "https://linear.app");
 }
@@ -103,4 +111,9 @@ fn notion() {
     let at_old_address = json!({ "origin": "https://www.notion.so", "name": "list-spaces" });
     assert_has!(agent.ok("call_site_api", at_old_address), "Acme");
     assert_eq!(agent.json("list_tabs", json!({})).as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn gmail() {
+    play("gmail", "https://mail.google.com");
 }

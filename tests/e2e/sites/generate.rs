@@ -36,6 +36,46 @@ fn generate(shop: &StandIn, agent: &Mcp, script: Value) -> (Answer, Vec<Value>) 
 }
 
 #[test]
+fn the_request_is_the_sdks_and_holds_no_value() {
+    let (shop, agent) = start();
+    let (answer, asked) = generate(&shop, &agent, json!([draft("get-order", false, GET_ORDER)]));
+    assert_eq!((&answer.json()["tried"], &answer.json()["attempts"]), (&json!(true), &json!(1)));
+    let order = agent.json(
+        "call_site_api",
+        json!({ "origin": SHOP, "name": "get-order", "params": { "id": 1042 } }),
+    );
+    assert_eq!(order["customer"], "Annika Berg");
+
+    let ours = &asked[0];
+    assert_has!(ours["body"]["messages"], "get an order", "/api/orders/{id}", "customer", "bearer");
+    assert_lacks!(ours["body"], SHOP_TOKEN, "s3ss10n", "Annika", "annika", "1042");
+
+    let mut same = ours["body"].clone();
+    (same["key"], same["schema"]) = (KEY.into(), same["output_config"]["format"]["schema"].clone());
+    shop.set(json!({ "script": [draft("get-order", false, GET_ORDER)], "asked": [] }));
+    assert_eq!(
+        shop.control("/sdk", same)["js_code"],
+        GET_ORDER,
+        "the SDK reads the stand-in's answer"
+    );
+    let theirs = &shop.world()["asked"][0];
+    for part in ["method", "path", "body"] {
+        assert_eq!(ours[part], theirs[part]);
+    }
+    for header in ["authorization", "x-api-key", "anthropic-version", "content-type", "accept"] {
+        assert_eq!(ours["headers"][header], theirs["headers"][header], "{header}");
+    }
+
+    let keyless = agent.rig.with_env("ANTHROPIC_API_KEY", "").standalone();
+    let refusal = keyless.refused(
+        "generate_adapter",
+        json!({ "origin": SHOP, "goal": "x" }),
+        "credential_missing",
+    );
+    assert_has!(refusal, "ANTHROPIC_API_KEY", "get_site_knowledge", "register_adapter");
+}
+
+#[test]
 fn failures_of_the_api_are_retried_as_documented() {
     let (shop, agent) = start();
     let error = |status: u16, kind: &str, headers: Value| json!({ "status": status, "type": kind, "headers": headers });

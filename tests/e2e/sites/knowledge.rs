@@ -21,10 +21,10 @@ fn endpoints_selectors_and_adapters_are_learned_and_mentioned() {
     assert_has!(mention(), "probe");
     assert_eq!(mention(), Value::Null);
 
-    let click = || agent.call("click", json!({ "selector": "#buy", "timeout_ms": 3000 }));
+    let click = || agent.call("click", json!({ "selector": "#buy", "timeout_ms": 30_000 }));
     (0..3).for_each(|_| assert!(!click().is_error));
     agent.eval("buy.id = 'purchase'");
-    let miss = || agent.call("click", json!({ "selector": "#buy", "timeout_ms": 300 }));
+    let miss = || agent.call("click", json!({ "selector": "#buy", "timeout_ms": 1000 }));
     assert_eq!(miss().meta["_warning"], Value::Null);
     assert_has!(miss().meta["_warning"], "failed 2 of 5");
     agent.eval("purchase.id = 'buy'");

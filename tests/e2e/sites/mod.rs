@@ -1,6 +1,7 @@
 //! Site intelligence: adapters, credentials, what is learned, and generation.
 
 mod built_in;
+mod credentials;
 mod generate;
 mod gitea;
 mod knowledge;

@@ -151,36 +151,25 @@ impl Visit {
         Ok(outcome)
     }
 
-    /// Script is not told where a blocked redirect led, but the tab's log is.
+    /// Script is not told where a blocked redirect led. The tab's log has it, as a failed request after the lost one,
+    /// which itself never ends.
     fn stray_redirect(&self, after: u64, lost: &[String]) -> Option<Failure> {
         let log = self.tab.network.lock();
-        let hops = log.entries().filter(|entry| entry.number > after && entry.is_from_script());
-        let mut chain: Vec<&str> = Vec::new();
-        for (hop, to) in hops.filter_map(|hop| Some((hop, hop.redirected_to.as_deref()?))) {
-            if !lost.contains(&request_line(&hop.method, &hop.url))
-                && !chain.contains(&hop.url.as_str())
-            {
-                continue;
-            }
-            chain.push(to);
-            let target = Origin::of(to)?;
-            if !self.reach.iter().any(|allowed| allowed.covers(&target)) {
-                return Some(if tabs::is_sign_in(to) {
-                    Failure::new(
-                        Cause::LoginRequired,
-                        format!("{} redirected to a sign-in page on {target}", self.origin),
-                    )
-                } else {
-                    Failure::new(
-                        Cause::NotPermitted,
-                        format!(
-                            "a request was redirected to {target}, which the adapter may not reach"
-                        ),
-                    )
-                });
-            }
-        }
-        None
+        let (url, target) = log
+            .entries()
+            .filter(|entry| entry.number > after && entry.is_from_script())
+            .skip_while(|entry| {
+                entry.failure.is_some() || !lost.contains(&request_line(&entry.method, &entry.url))
+            })
+            .filter(|entry| entry.failure.is_some() && entry.response.is_none())
+            .filter_map(|entry| Some((&entry.url, Origin::of(&entry.url)?)))
+            .find(|(_, target)| !self.reach.iter().any(|allowed| allowed.covers(target)))?;
+        let (cause, what) = if tabs::is_sign_in(url) {
+            (Cause::LoginRequired, format!("a sign-in page on {target}"))
+        } else {
+            (Cause::NotPermitted, format!("{target}, which the adapter may not reach"))
+        };
+        Some(Failure::new(cause, format!("a request was redirected to {what}")))
     }
 }
 

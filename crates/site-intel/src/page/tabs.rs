@@ -104,8 +104,22 @@ pub async fn find_or_open(
     )
 }
 
-/// Loads `url`, which must end on one of `origins`.
+/// Loads `url` in a temporary tab, which is closed unless it ends on one of `origins`.
 pub async fn go(
+    call: &Call,
+    tab: &Arc<Tab>,
+    url: &str,
+    origins: &[Origin],
+    deadline: Instant,
+) -> Result<Origin, Failure> {
+    let arrived = load(call, tab, url, origins, deadline).await;
+    if arrived.is_err() {
+        let _ = tab.close().await;
+    }
+    arrived
+}
+
+async fn load(
     call: &Call,
     tab: &Arc<Tab>,
     url: &str,

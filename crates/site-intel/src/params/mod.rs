@@ -48,7 +48,8 @@ pub fn signature(schema: &Value) -> String {
     let required = one_or_many(&schema["required"]);
     let Some(known) = schema["properties"].as_object() else { return "any".into() };
     let mark = |name: &String| if required.iter().any(|each| each == name) { "" } else { "?" };
-    let names: Vec<_> = known.keys().map(|name| format!("{name}{}", mark(name))).collect();
+    let mut names: Vec<_> = known.keys().map(|name| format!("{name}{}", mark(name))).collect();
+    names.sort_by_key(|name| name.ends_with('?'));
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 

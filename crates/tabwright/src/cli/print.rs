@@ -10,7 +10,7 @@ use tabwright_core::tool::Block;
 use tabwright_core::{Code, Error, Output, Peer};
 
 /// Metadata that a person or a script would be misled without.
-const WORTH_SAYING: [&str; 9] = [
+const WORTH_SAYING: [&str; 10] = [
     "_warning",
     "_note",
     "_more",
@@ -20,6 +20,7 @@ const WORTH_SAYING: [&str; 9] = [
     "_blocked",
     "_rules",
     "_inherited",
+    "_adapters",
 ];
 
 /// Unlike `println!`, this survives a closed pipe.
