@@ -53,6 +53,10 @@ fn is(frame: &RgbImage, colour: [u8; 3]) -> bool {
     near(&frame.get_pixel(frame.width() * 3 / 4, frame.height() * 3 / 4).0, colour, 8)
 }
 
+fn shows_red(frame: &RgbImage) -> bool {
+    frame.as_raw().chunks(3).any(|pixel| pixel[0] > 200 && pixel[1] < 110 && pixel[2] < 110)
+}
+
 /// The colour at the middle of the video, 30 times a second.
 fn middles(video: &Path) -> Vec<[u8; 3]> {
     let args = "-vf fps=30,crop=16:16,scale=1:1 -sws_flags accurate_rnd+full_chroma_int -pix_fmt rgb24 -f rawvideo -";
@@ -281,4 +285,71 @@ fn the_demo_scripts_play() {
         );
         assert_has!(demos.agent.eval("document.body.innerText"), ending);
     }
+}
+
+/// Only the secret is ever red.
+const TOKEN_PAGE: &str = r#"<body style="font: bold 30px monospace; margin: 0; height: 2000px">
+  <div style="height: 60px; background: #00f"></div><p id="token" style="color: red; margin-top: 40px">tok_9f8e7d6c5b4a</p>
+  <form onsubmit="reset(); return false"><input style="color: red; font: inherit"></form>"#;
+
+fn seal(agent: &Mcp) {
+    agent.ok("extract_secret", json!({ "name": "token", "expression": "token.textContent" }));
+}
+
+#[test]
+fn a_secret_is_covered_before_and_after_it_is_sealed() {
+    let site = Site::new().with_page("/start", FORM).with_page("/token", TOKEN_PAGE);
+    let agent = Rig::new().standalone();
+    agent.ok("viewport", json!({ "width": 500, "height": 400 }));
+    agent.go(&site.url("/start"));
+    let id = start(&agent);
+    std::thread::sleep(Duration::from_millis(200));
+    agent.go(&site.url("/token"));
+    mark(&agent, "It is tok_9f8e7d6c5b4a");
+    agent.eval("token.style.marginLeft = '150px'");
+    mark(&agent, "Moved");
+    assert!(frames(&agent.rig, &id).iter().filter(|frame| shows_red(frame)).count() >= 2);
+
+    seal(&agent);
+    let earlier = frames(&agent.rig, &id);
+    assert!(!earlier.iter().any(shows_red));
+    assert!(is(&earlier[0], BLUE), "the page before is untouched");
+    assert!(
+        near(&earlier.last().unwrap().get_pixel(200, 20).0, BLUE, 8),
+        "the rest of the page is kept"
+    );
+    assert_lacks!(log(&agent.rig, &id), "9f8e7d6c5b4a");
+
+    agent.ok("type_text", json!({ "selector": "input", "secret": "token", "submit": true }));
+    agent.ok("fill", json!({ "selector": "input", "secret": "token" }));
+    mark(&agent, "Typed");
+    agent.ok("scroll", json!({ "y": 50 }));
+    agent.go(&site.url("/token?again"));
+    agent.eval("document.body.bgColor = '#00a000'");
+    stop(&agent);
+    let all = frames(&agent.rig, &id);
+    assert!(is(all.last().unwrap(), GREEN) && !all.iter().any(shows_red));
+}
+
+#[test]
+fn sealing_reaches_a_stopped_recording_and_an_anonymized_session_is_masked() {
+    let (site, agent) = open(TOKEN_PAGE);
+    agent.ok("viewport", json!({ "width": 500, "height": 400 }));
+    let id = start(&agent);
+    stop(&agent);
+    let video = PathBuf::from(agent.rig.cli(&["render", &id, "--size", "320x180"]).ok().trim());
+    assert!(frames(&agent.rig, &id).iter().any(shows_red));
+    assert!(video.exists());
+    seal(&agent);
+    assert!(!frames(&agent.rig, &id).iter().any(shows_red) && !video.exists());
+
+    agent.ok("open_session", json!({ "anonymize": true }));
+    agent.ok("viewport", json!({ "width": 500, "height": 400 }));
+    let site =
+        site.with_page("/mail", &TOKEN_PAGE.replace("tok_9f8e7d6c5b4a", "someone@example.com"));
+    agent.go(&site.url("/mail"));
+    let id = start(&agent);
+    stop(&agent);
+    let frames = frames(&agent.rig, &id);
+    assert!(near(&frames[0].get_pixel(200, 20).0, BLUE, 8) && !frames.iter().any(shows_red));
 }

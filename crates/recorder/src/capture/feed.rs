@@ -10,8 +10,8 @@ use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use serde_json::{Value, json};
-use tabwright_core::Tab;
 use tabwright_core::tab::{ScreenFrame, Screencast};
+use tabwright_core::{Tab, security};
 
 use tabwright_pixels::{Rect, jpeg_size};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -164,7 +164,7 @@ impl Feed {
     async fn search(&mut self) {
         let (started, navigations) =
             (SystemTime::now(), self.shared.navigations.load(Ordering::Relaxed));
-        let rects = timeout(PATIENCE, super::cover(&self.tab)).await.ok().and_then(Result::ok);
+        let rects = timeout(PATIENCE, security::cover(&self.tab)).await.ok().and_then(Result::ok);
         let found = rects.map(|rects| (navigations, rects.iter().map(rect).collect()));
         if self.searches.len() == 32 {
             self.searches.pop_front();

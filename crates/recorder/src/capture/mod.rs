@@ -223,8 +223,3 @@ impl Capture {
 fn rect(css: &CssRect) -> Rect {
     Rect::new(css.x, css.y, css.width, css.height)
 }
-
-/// Core cannot yet say where hidden text is, so no frame passes while any is hidden.
-async fn cover(_: &Arc<Tab>) -> Result<Vec<CssRect>> {
-    Err(Error::new(Code::Unsupported, "hidden text cannot be located"))
-}
