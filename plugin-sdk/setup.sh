@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes `tabwright adapter build` able to compile for WASM. `./x setup` runs this.
+# Makes `tabwright adapter build` able to compile for WASM. `./x setup test` runs this.
 set -eu
 target=wasm32-unknown-unknown
 

@@ -40,6 +40,21 @@ install_packages() {
   fi
 }
 
+# Debian has no package of it.
+install_gitea() {
+  local version=1.25.5 system machine
+  echo "setup: installing Gitea $version into .tools/"
+  if command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --no-deps --prefix "$PWD/.tools/gitea" --channel conda-forge "gitea=$version"
+    return
+  fi
+  [ "$(uname)" = Darwin ] && system=darwin-10.12 || system=linux
+  [ "$(uname -m)" = x86_64 ] && machine=amd64 || machine=arm64
+  curl --fail --silent --show-error --location --create-dirs --output .tools/gitea/bin/gitea \
+    "https://dl.gitea.com/gitea/$version/gitea-$version-$system-$machine"
+  chmod +x .tools/gitea/bin/gitea
+}
+
 need cc build-essential ""
 has_browser || need chromium "chromium fonts-liberation" google-chrome
 
@@ -53,6 +68,7 @@ if [ "${1:-}" = test ]; then
   need ps procps ""
   need lsof lsof ""
   need git git git
+  need curl curl curl
   need openssl openssl openssl
   need pip3 python3-pip python
   need npm "nodejs npm" node
@@ -84,14 +100,5 @@ if [ "${1:-}" = test ]; then
       "$wheels"/*.whl googleapiclient/discovery_cache/documents/gmail.v1.json >.tools/gmail.v1.json
     rm -r "$wheels"
   fi
-  if [ ! -x .tools/gitea/bin/gitea ]; then
-    if command -v micromamba >/dev/null; then
-      echo "setup: installing Gitea into .tools/ with micromamba"
-      micromamba create --quiet --yes --no-deps --prefix "$PWD/.tools/gitea" --channel conda-forge gitea=1.25.5
-    else
-      gitea="$(command -v gitea)" || { echo "setup: please install micromamba, or put Gitea 1.25 on PATH" >&2; exit 1; }
-      mkdir -p .tools/gitea/bin
-      ln -sf "$gitea" .tools/gitea/bin/gitea
-    fi
-  fi
+  [ -x .tools/gitea/bin/gitea ] || install_gitea
 fi

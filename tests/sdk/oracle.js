@@ -5,15 +5,27 @@ import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { binary, rustDocs, serve, withAgent } from "./support.js";
 
-const CONTROLS = /^(button|checkbox|combobox|link|listbox|menuitem\w*|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
+const CONTROLS =
+  /^(button|checkbox|combobox|link|listbox|menuitem\w*|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 /** Chrome's names for roles that ARIA lacks. @type {Record<string, string>} */
 const ALIASES = { DisclosureTriangle: "button" };
 
 /** A Chrome of the test's own, on a pipe. */
 function startChrome() {
   const program = /browser\s+(.+) starts/.exec(execFileSync(binary, ["doctor"], { encoding: "utf8" }))[1];
-  const flags = ["--headless", "--remote-debugging-pipe", "--window-size=1280,860", "--disable-background-networking", "--disable-component-update"];
-  const args = [...flags, `--user-data-dir=${process.cwd()}/oracle`, ...(process.getuid() === 0 ? ["--no-sandbox"] : []), "about:blank"];
+  const flags = [
+    "--headless",
+    "--remote-debugging-pipe",
+    "--window-size=1280,860",
+    "--disable-background-networking",
+    "--disable-component-update",
+  ];
+  const args = [
+    ...flags,
+    `--user-data-dir=${process.cwd()}/oracle`,
+    ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
+    "about:blank",
+  ];
   const chrome = spawn(program, args, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
   const waiting = new Map();
   let unread = "";
@@ -22,11 +34,15 @@ function startChrome() {
     if (!chunk.includes("\0")) return;
     const messages = unread.split("\0");
     unread = messages.pop();
-    for (const message of messages.map((text) => JSON.parse(text))) waiting.get(message.id ?? message.method)?.(message.result);
+    for (const message of messages.map((text) => JSON.parse(text)))
+      waiting.get(message.id ?? message.method)?.(message.result);
   });
   const next = (key) => new Promise((resolve) => waiting.set(key, resolve));
   let id = 0;
-  const send = (method, params, sessionId) => (chrome.stdio[3].write(`${JSON.stringify({ id: ++id, method, params, sessionId })}\0`), next(id));
+  const send = (method, params, sessionId) => (
+    chrome.stdio[3].write(`${JSON.stringify({ id: ++id, method, params, sessionId })}\0`),
+    next(id)
+  );
   return { send, next, close: () => (send("Browser.close"), once(chrome, "exit")) };
 }
 
@@ -37,7 +53,9 @@ async function chromesControls({ send, next }, url) {
   await send("Page.enable", {}, sessionId);
   await Promise.all([next("Page.loadEventFired"), send("Page.navigate", { url }, sessionId)]);
   const { nodes } = await send("Accessibility.getFullAXTree", {}, sessionId);
-  const shown = nodes.filter((node) => !node.ignored).map((node) => [ALIASES[node.role.value] ?? node.role.value, node.name?.value ?? ""]);
+  const shown = nodes
+    .filter((node) => !node.ignored)
+    .map((node) => [ALIASES[node.role.value] ?? node.role.value, node.name?.value ?? ""]);
   return shown.filter(([role]) => CONTROLS.test(role));
 }
 
@@ -47,7 +65,11 @@ function ourControls(snapshot) {
   return lines.map(([, role, name]) => [role, JSON.parse(name ?? '""')]).filter(([role]) => CONTROLS.test(role));
 }
 
-const label = ([role, name]) => `${role} "${name.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim()}"`;
+const label = ([role, name]) =>
+  `${role} "${name
+    .replace(/[\u200b\u00ad]/g, "")
+    .replace(/\s+/g, " ")
+    .trim()}"`;
 const [own, docs] = [await serve(fileURLToPath(new URL(".", import.meta.url))), await serve(rustDocs)];
 const pages = [
   [`${own}/names.html`, 1],
@@ -62,7 +84,10 @@ await withAgent(async (call) => {
     const theirs = (await chromesControls(chrome, url)).map(label);
     const missed = theirs.filter((control) => !(ours.includes(control) && ours.splice(ours.indexOf(control), 1)));
     const share = 1 - missed.length / theirs.length;
-    assert(theirs.length > 10 && share >= least, `${url}\nChrome has:\n${missed.slice(0, 30).join("\n")}\nWe have:\n${ours.slice(0, 30).join("\n")}`);
+    assert(
+      theirs.length > 10 && share >= least,
+      `${url}\nChrome has:\n${missed.slice(0, 30).join("\n")}\nWe have:\n${ours.slice(0, 30).join("\n")}`,
+    );
     console.log(`${theirs.length - missed.length} of ${theirs.length} agree on ${new URL(url).pathname}`);
   }
 }).finally(chrome.close);

@@ -12,12 +12,20 @@ await withAgent(async (call) => {
     return reply;
   };
   /** @param {string} view @param {RegExp} line */
-  const refIn = (view, line) => view.split("\n").find((each) => line.test(each))?.match(/ref=(e\d+)/)?.[1] ?? assert.fail(`no ${line} in ${view}`);
+  const refIn = (view, line) =>
+    view
+      .split("\n")
+      .find((each) => line.test(each))
+      ?.match(/ref=(e\d+)/)?.[1] ?? assert.fail(`no ${line} in ${view}`);
 
   await step("navigate", { url: `${site}/std/index.html` });
   await step("click", { selector: refIn(await step("snapshot", { query: "search" }), /link "Search"/) });
   await step("wait_for", { selector: "input", timeout_ms: 60_000 });
-  await step("fill", { selector: refIn(await step("snapshot", { interactive: true }), /searchbox/), value: "Vec::retain", submit: true });
+  await step("fill", {
+    selector: refIn(await step("snapshot", { interactive: true }), /searchbox/),
+    value: "Vec::retain",
+    submit: true,
+  });
   await step("wait_for", { text: "Retains only the elements", timeout_ms: 60_000 });
   await step("click", { selector: refIn(await step("snapshot", { interactive: true }), /link ".*vec::Vec::retain /) });
   const page = await step("snapshot", {});

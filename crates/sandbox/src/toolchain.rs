@@ -38,7 +38,9 @@ impl BuildError {
         match self {
             Self::NoRust(..) => format!("Install Rust from https://rustup.rs, then run {add}."),
             Self::NoTarget => {
-                format!("Run {add}. Without rustup, run `./x setup` in a checkout of tabwright.")
+                format!(
+                    "Run {add}. Without rustup, run `./x setup test` in a checkout of tabwright."
+                )
             }
             Self::Failed | Self::NoArtifact(_) => "See the messages above.".into(),
         }

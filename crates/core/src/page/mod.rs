@@ -4,6 +4,7 @@
 //! which run in an isolated world of each frame.
 
 mod attempt;
+mod choices;
 mod cover;
 mod diff;
 mod drag;
@@ -20,6 +21,7 @@ mod pointer;
 mod refs;
 pub mod script;
 mod unseen;
+mod upload;
 mod view;
 
 use std::collections::{HashMap, HashSet};

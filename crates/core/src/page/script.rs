@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Page;
 use crate::tab::console::{Exception, RemoteObject};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, text};
 
 /// The reply to `Runtime.evaluate` and its kin.
 #[derive(Deserialize)]
@@ -46,12 +47,9 @@ impl Evaluated {
 
 /// ES modules that import only from each other, as an expression for one function that they export.
 pub fn as_function(modules: &[&str], name: &str) -> String {
-    let lines = modules
-        .iter()
-        .flat_map(|module| module.lines())
-        .filter(|line| !line.starts_with("import "));
-    let body: Vec<&str> = lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect();
-    format!("(() => {{\n\"use strict\";\n{}\nreturn {name};\n}})()", body.join("\n"))
+    static LINKING: LazyLock<Regex> = LazyLock::new(|| text::regex(r"(?m)^import [^;]*;|^export "));
+    let body = LINKING.replace_all(&modules.join("\n"), "").into_owned();
+    format!("(() => {{\n\"use strict\";\n{body}\nreturn {name};\n}})()")
 }
 
 static TO_PLAIN: LazyLock<String> = LazyLock::new(|| {

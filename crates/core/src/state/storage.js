@@ -65,7 +65,13 @@ async function encode(value, seen) {
   if (value instanceof Map) return { map: await each(value), id };
   if (value instanceof Set) return { set: await each(value), id };
   if (Object.getPrototypeOf(value) !== Object.prototype) {
-    return { key: { jwk: await crypto.subtle.exportKey("jwk", value), algorithm: await encode(value.algorithm, seen), usages: value.usages } };
+    return {
+      key: {
+        jwk: await crypto.subtle.exportKey("jwk", value),
+        algorithm: await encode(value.algorithm, seen),
+        usages: value.usages,
+      },
+    };
   }
   const values = await each(Object.values(value));
   return { o: Object.keys(value).map((k, i) => ({ k, v: values[i] })), id };
@@ -84,7 +90,8 @@ async function decode(form, seen) {
     const parts = [fromBase64(form.blob.b)];
     return form.blob.name === undefined ? new Blob(parts, form.blob) : new File(parts, form.blob.name, form.blob);
   }
-  if ("key" in form) return crypto.subtle.importKey("jwk", form.key.jwk, await decode(form.key.algorithm, seen), true, form.key.usages);
+  if ("key" in form)
+    return crypto.subtle.importKey("jwk", form.key.jwk, await decode(form.key.algorithm, seen), true, form.key.usages);
   if ("ref" in form) return seen.get(form.ref);
   /** @type {any} */
   const value = form.a ? [] : form.map ? new Map() : form.set ? new Set() : {};
@@ -92,7 +99,8 @@ async function decode(form, seen) {
   for (const item of form.a ?? []) value.push(await decode(item, seen));
   for (const item of form.map ?? []) value.set(...(await decode(item, seen)));
   for (const item of form.set ?? []) value.add(await decode(item, seen));
-  for (const { k, v } of form.o ?? []) Object.defineProperty(value, k, { value: await decode(v, seen), enumerable: true, writable: true });
+  for (const { k, v } of form.o ?? [])
+    Object.defineProperty(value, k, { value: await decode(v, seen), enumerable: true, writable: true });
   return value;
 }
 
@@ -134,7 +142,8 @@ async function readDatabases(skipped) {
     const db = await outcome(indexedDB.open(String(name)));
     const stores = [];
     try {
-      for (const store of db.objectStoreNames) stores.push(await readStore(db.transaction(store).objectStore(store), skipped));
+      for (const store of db.objectStoreNames)
+        stores.push(await readStore(db.transaction(store).objectStore(store), skipped));
     } finally {
       db.close();
     }
@@ -148,8 +157,10 @@ async function readDatabases(skipped) {
 /** @param {Database} saved */
 async function writeDatabase({ name, version, stores }) {
   // A transaction ends at the first `await`, so everything is decoded first.
-  const plain = async (/** @type {any} */ given, /** @type {any} */ encoded) => (encoded === undefined ? given : decode(encoded, new Map()));
-  const decodeRecord = (/** @type {StoredRecord} */ record) => Promise.all([plain(record.value, record.valueEncoded), plain(record.key, record.keyEncoded)]);
+  const plain = async (/** @type {any} */ given, /** @type {any} */ encoded) =>
+    encoded === undefined ? given : decode(encoded, new Map());
+  const decodeRecord = (/** @type {StoredRecord} */ record) =>
+    Promise.all([plain(record.value, record.valueEncoded), plain(record.key, record.keyEncoded)]);
   const contents = await Promise.all(stores.map((store) => Promise.all(store.records.map(decodeRecord))));
   const request = indexedDB.open(name, version);
   request.onupgradeneeded = () =>
@@ -163,7 +174,10 @@ async function writeDatabase({ name, version, stores }) {
 
 /** @param {Storage} storage @returns {Items} */
 function readItems(storage) {
-  return Array.from({ length: storage.length }, (_, i) => String(storage.key(i))).map((name) => ({ name, value: storage.getItem(name) ?? "" }));
+  return Array.from({ length: storage.length }, (_, i) => String(storage.key(i))).map((name) => ({
+    name,
+    value: storage.getItem(name) ?? "",
+  }));
 }
 
 /** @param {Storage} storage @param {Items} items */

@@ -33,13 +33,16 @@ const SPREAD = [0.5, 0.3, 0.7, 0.1, 0.9, 0.02, 0.98];
 /** Points in the part of `el` that is in the viewport, the most central first. @param {Element} el */
 function* candidates(el) {
   const view = { right: document.documentElement.clientWidth || innerWidth, bottom: innerHeight };
-  const boxes = boxesOf(el).slice(0, 8).flatMap((box) => {
-    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    const [width, height] = [Math.min(box.right, view.right) - left, Math.min(box.bottom, view.bottom) - top];
-    return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
-  });
+  const boxes = boxesOf(el)
+    .slice(0, 8)
+    .flatMap((box) => {
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      const [width, height] = [Math.min(box.right, view.right) - left, Math.min(box.bottom, view.bottom) - top];
+      return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
+    });
   for (const fy of SPREAD) {
-    for (const fx of SPREAD) for (const box of boxes) yield { x: box.left + box.width * fx, y: box.top + box.height * fy };
+    for (const fx of SPREAD)
+      for (const box of boxes) yield { x: box.left + box.width * fx, y: box.top + box.height * fy };
   }
 }
 
@@ -72,7 +75,10 @@ function controlsIn(el) {
 function coveredBy(cover, el) {
   if (getComputedStyle(el).pointerEvents === "none" && isWithin(el, cover)) return { blocked: "inert" };
   // The panel that holds the cover says more than the `div` that was hit.
-  const panel = closest(cover, (each) => !isWithin(el, each) && /dialog|banner|navigation|alert|menu/.test(roleOf(each) ?? ""));
+  const panel = closest(
+    cover,
+    (each) => !isWithin(el, each) && /dialog|banner|navigation|alert|menu/.test(roleOf(each) ?? ""),
+  );
   const modal = document.querySelector("dialog:modal");
   return { blocked: "covered", by: describe(panel ?? (modal && !isWithin(el, modal) ? modal : cover)) };
 }
@@ -115,7 +121,10 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
 
 /** The middle of what shows of `el`, scrolled to if none does. It may be covered. @param {Element} el */
 export async function middleInView(el) {
-  const shows = (/** @type {Point} */ { x, y }) => document.elementsFromPoint(x, y).some((hit) => isWithin(hit, el) || hit === /** @type {ShadowRoot} */ (el.getRootNode()).host);
+  const shows = (/** @type {Point} */ { x, y }) =>
+    document
+      .elementsFromPoint(x, y)
+      .some((hit) => isWithin(hit, el) || hit === /** @type {ShadowRoot} */ (el.getRootNode()).host);
   if (![...candidates(el)].some(shows)) {
     el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     await nextFrame();
@@ -142,7 +151,9 @@ async function isMoving(el, framed) {
  * @param {HTMLElement} frame @param {Point} point */
 export function throughFrame(frame, point) {
   const style = getComputedStyle(frame);
-  const [left, right, top, bottom] = ["left", "right", "top", "bottom"].map((side) => parseFloat(style.getPropertyValue(`padding-${side}`)));
+  const [left, right, top, bottom] = ["left", "right", "top", "bottom"].map((side) =>
+    parseFloat(style.getPropertyValue(`padding-${side}`)),
+  );
   const local = new DOMPoint(
     frame.clientLeft + left + point.x * (frame.clientWidth - left - right) - frame.offsetWidth / 2,
     frame.clientTop + top + point.y * (frame.clientHeight - top - bottom) - frame.offsetHeight / 2,

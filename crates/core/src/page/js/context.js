@@ -43,13 +43,19 @@ export function contextOf(el, memo) {
 function textBefore(el) {
   let node = el.previousSibling;
   for (let looked = 0; node && looked < 8; looked++, node = node.previousSibling) {
-    const text = node instanceof Text ? withoutTicking(squash(node.data)) : node instanceof HTMLElement && isProse(node) ? leadingText(node) : "";
+    const text =
+      node instanceof Text
+        ? withoutTicking(squash(node.data))
+        : node instanceof HTMLElement && isProse(node)
+          ? leadingText(node)
+          : "";
     if (text) return text.slice(0, CONTEXT_LENGTH);
   }
   return "";
 }
 
-const CHANGEABLE = "button,select,textarea,output,[aria-live],[role=button],[role=combobox],[role=tooltip],[role=menu],[role=status],[role=timer]";
+const CHANGEABLE =
+  "button,select,textarea,output,[aria-live],[role=button],[role=combobox],[role=tooltip],[role=menu],[role=status],[role=timer]";
 
 /** Not a control or a live region, whose text changes as the page is used. @param {Element} el */
 function isProse(el) {

@@ -6,7 +6,20 @@ export const closedRoots = new WeakMap();
 /** The frame in each frame element, as found over CDP. @type {WeakMap<Element, string>} */
 export const frameIds = new WeakMap();
 
-const RELIED_ON = ["parentNode", "firstChild", "nextSibling", "nodeType", "localName", "shadowRoot", "assignedSlot", "classList", "matches", "closest", "getAttribute", "hasAttribute"];
+const RELIED_ON = [
+  "parentNode",
+  "firstChild",
+  "nextSibling",
+  "nodeType",
+  "localName",
+  "shadowRoot",
+  "assignedSlot",
+  "classList",
+  "matches",
+  "closest",
+  "getAttribute",
+  "hasAttribute",
+];
 
 /** A form's fields replace its members of the same names, in our world too. Such a form is left out of the tree.
  * @param {Node} node @returns {boolean} */
@@ -77,7 +90,7 @@ export function allElements(root, found = []) {
 /** The innermost element that takes a pointer at this point. @param {number} x @param {number} y */
 export function elementAt(x, y) {
   let hit = document.elementFromPoint(x, y);
-  for (let shadow; hit && (shadow = shadowOf(hit)); ) {
+  for (let shadow; hit && (shadow = shadowOf(hit));) {
     const inner = shadow.elementFromPoint(x, y);
     if (!inner || inner === hit || inner.getRootNode() !== shadow) return slotAt(hit, x, y) ?? hit;
     hit = inner;
@@ -105,7 +118,7 @@ function rangeOf(node) {
 /** The element that has the keyboard. */
 export function focusedElement() {
   let el = document.activeElement;
-  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  for (let inner; el && (inner = shadowOf(el)?.activeElement);) el = inner;
   return el;
 }
 
@@ -122,13 +135,18 @@ export function boxesOf(el) {
 /** The picture that an image map's area is drawn on. @param {Element} area */
 export function imageOf(area) {
   const name = area instanceof HTMLAreaElement && area.closest("map")?.name;
-  return name ? /** @type {ParentNode} */ (area.getRootNode()).querySelector(`img[usemap="#${CSS.escape(name)}"]`) : null;
+  return name
+    ? /** @type {ParentNode} */ (area.getRootNode()).querySelector(`img[usemap="#${CSS.escape(name)}"]`)
+    : null;
 }
 
 /** @param {HTMLAreaElement} area */
 function areaBoxes(area) {
   const image = imageOf(area)?.getBoundingClientRect();
-  const numbers = area.coords.split(/[\s,]+/).filter(Boolean).map(Number);
+  const numbers = area.coords
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(Number);
   if (!image || numbers.length < 3) return image ? [image] : [];
   const [x, y, radius] = numbers;
   const points = numbers.length === 3 ? [x - radius, y - radius, x + radius, y + radius] : numbers;
@@ -166,7 +184,17 @@ export function squash(text) {
 }
 
 /** Elements whose text is never drawn. */
-export const UNDRAWN = new Set(["script", "style", "noscript", "template", "head", "datalist", "title", "desc", "defs"]);
+export const UNDRAWN = new Set([
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "head",
+  "datalist",
+  "title",
+  "desc",
+  "defs",
+]);
 
 /** The children that are drawn: a closed `details` shows only its summary. @param {Element} el */
 export function drawnChildren(el) {

@@ -1,7 +1,18 @@
 // What the host can ask of a frame. Elements go by their ids, and results are plain data.
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
 import { currentRoute } from "./context.js";
-import { closedRoots, closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import {
+  closedRoots,
+  closest,
+  elementAt,
+  focusedElement,
+  frameIds,
+  isPassword,
+  isVisible,
+  isWithin,
+  nextTask,
+  squash,
+} from "./dom.js";
 import { drawnBoxes, maskField } from "./cover.js";
 import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
 import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js";
@@ -19,7 +30,12 @@ import { activity, catchUp, markDirty, observe, rest, stopWatching } from "./wat
 /** @type {Map<string, WeakRef<HTMLElement>>} */
 const frameElements = new Map();
 /** The element of the action in hand, and the one before it, which the pointer has now left. */
-const acted = { on: /** @type {Element | null} */ (null), before: /** @type {Element | null} */ (null), route: "", changes: 0 };
+const acted = {
+  on: /** @type {Element | null} */ (null),
+  before: /** @type {Element | null} */ (null),
+  route: "",
+  changes: 0,
+};
 /** @type {Set<Element>} */
 const closedHosts = new Set();
 
@@ -148,7 +164,11 @@ const methods = {
     // Frames have passed, and a list may have refilled the row.
     if (idFor(el) !== id) return { blocked: "detached" };
     (options.guard ? guardPointer : witnessPointer)(el);
-    return { local: aimed.point, points: [outward(aimed.point), ...cornersOf(aimed.box)], scrolledBy: aimed.scrolledBy };
+    return {
+      local: aimed.point,
+      points: [outward(aimed.point), ...cornersOf(aimed.box)],
+      scrolledBy: aimed.scrolledBy,
+    };
   },
   /** Whether the guarded element is at a point of this frame. @param {Point} point */
   isUnder: ({ x, y }) => !!guard && reaches(elementAt(x, y), guard.el, true),
@@ -180,7 +200,14 @@ const methods = {
     const connected = guard?.el.isConnected ?? false;
     // A page may swallow events before we hear them, but not this.
     if (guard?.el.matches(":hover")) guard.arrived.add("pointermove");
-    return { arrived: [...(guard?.arrived ?? [])], stopped: !!guard?.stray, stray, keys: guard?.keys ?? 0, connected, moved: moved && outward(moved) };
+    return {
+      arrived: [...(guard?.arrived ?? [])],
+      stopped: !!guard?.stray,
+      stray,
+      keys: guard?.keys ?? 0,
+      connected,
+      moved: moved && outward(moved),
+    };
   },
 
   /** @param {number} id */
@@ -207,8 +234,16 @@ const methods = {
     if (change && guard && !guard.stray) commit(guard.el);
     await nextTask();
     const el = acted.on?.isConnected ? acted.on : focusedElement();
-    const full = el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.maxLength >= 0 && el.value.length >= el.maxLength : false;
-    return { text: el && fieldText(el), handedOver: !!guard && !isWithin(el, guard.el), full, pageChanged: activity.count > acted.changes };
+    const full =
+      el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement
+        ? el.maxLength >= 0 && el.value.length >= el.maxLength
+        : false;
+    return {
+      text: el && fieldText(el),
+      handedOver: !!guard && !isWithin(el, guard.el),
+      full,
+      pageChanged: activity.count > acted.changes,
+    };
   },
   /** @param {number} id @param {string} value */
   setValue: (id, value) => setValue(/** @type {HTMLInputElement} */ (actOn(id)), value),
@@ -223,7 +258,10 @@ const methods = {
     const options = open ? search({ by: "role", value: "option", exact: false }) : [];
     return options
       .filter((option) => !(option.el instanceof HTMLOptionElement) && (!list || isWithin(option.el, list)))
-      .map((option) => ({ element: describe(option.el), selected: option.el.getAttribute("aria-selected") === "true" }));
+      .map((option) => ({
+        element: describe(option.el),
+        selected: option.el.getAttribute("aria-selected") === "true",
+      }));
   },
 
   /** @param {number | null} id @param {number} x @param {number} y */
@@ -239,7 +277,8 @@ const methods = {
   /** @param {number} id */
   corners: (id) => cornersOf(elementFor(id).getBoundingClientRect()),
   /** @param {([number, number] | null)[]} ranges @param {...Node} nodes */
-  drawnCorners: (ranges, ...nodes) => nodes.flatMap((node, index) => drawnBoxes(node, ranges[index])).flatMap(cornersOf),
+  drawnCorners: (ranges, ...nodes) =>
+    nodes.flatMap((node, index) => drawnBoxes(node, ranges[index])).flatMap(cornersOf),
   /** @param {number} id */
   mask: (id) => maskField(elementFor(id)),
 

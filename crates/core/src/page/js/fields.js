@@ -30,7 +30,8 @@ export function fieldKind(el) {
 
 /** @param {Element} el */
 export function fieldText(el) {
-  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement) return el.value;
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement)
+    return el.value;
   return isEditable(el) ? /** @type {HTMLElement} */ (el).innerText : null;
 }
 
@@ -40,7 +41,8 @@ function unwritable(el) {
   if (isDisabled(el)) return { blocked: "disabled" };
   if (isReadOnly(el)) return { blocked: "readonly" };
   const modal = document.querySelector("dialog:modal");
-  const inert = closest(el, (each) => each.hasAttribute("inert")) || (modal && !closest(el, (each) => each.matches(":modal")));
+  const inert =
+    closest(el, (each) => each.hasAttribute("inert")) || (modal && !closest(el, (each) => each.matches(":modal")));
   return inert ? { blocked: "inert" } : null;
 }
 
@@ -48,10 +50,15 @@ function unwritable(el) {
 function misfit(el, text, replace) {
   if (!replace) return null;
   if (el.maxLength >= 0 && el.type !== "number" && text.length > el.maxLength) {
-    return refusal(`takes at most ${el.maxLength} characters, not ${text.length}`, "Shorten it. For a code split over several boxes, use type_text.");
+    return refusal(
+      `takes at most ${el.maxLength} characters, not ${text.length}`,
+      "Shorten it. For a code split over several boxes, use type_text.",
+    );
   }
-  if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) return refusal("takes one line only", "Leave out the line breaks. To press Enter, pass submit.");
-  if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text)) return refusal("takes a number", "Write it as 1234.5.");
+  if (el instanceof HTMLInputElement && /[\r\n]/.test(text))
+    return refusal("takes one line only", "Leave out the line breaks. To press Enter, pass submit.");
+  if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text))
+    return refusal("takes a number", "Write it as 1234.5.");
   return null;
 }
 
@@ -60,7 +67,9 @@ function misfit(el, text, replace) {
 export async function beginTyping(el, text, replace) {
   const problem = unwritable(el) ?? (isTextField(el) ? misfit(el, text, replace) : null);
   if (problem) return problem;
-  const host = /** @type {HTMLElement} */ (isEditable(el) ? closest(el, (each) => !each.parentElement?.isContentEditable) : el);
+  const host = /** @type {HTMLElement} */ (
+    isEditable(el) ? closest(el, (each) => !each.parentElement?.isContentEditable) : el
+  );
   const hadFocus = document.hasFocus() && isWithin(focusedElement(), host);
   host.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   // A document that is editable as a whole has no element to focus.
@@ -93,7 +102,8 @@ export function commit(el) {
   const { value } = el;
   el.dispatchEvent(new Event("change", { bubbles: true }));
   const left = new AbortController();
-  const dropRepeat = (/** @type {Event} */ event) => event.isTrusted && event.target === el && el.value === value && event.stopImmediatePropagation();
+  const dropRepeat = (/** @type {Event} */ event) =>
+    event.isTrusted && event.target === el && el.value === value && event.stopImmediatePropagation();
   el.getRootNode().addEventListener("change", dropRepeat, { capture: true, signal: left.signal });
   el.addEventListener("blur", () => left.abort(), { once: true });
 }
@@ -122,12 +132,16 @@ export function setValue(el, value) {
   const trial = /** @type {HTMLInputElement} */ (el.cloneNode());
   trial.value = value;
   if (el.type === "range" && (value.trim() === "" || Number(trial.value) !== Number(value))) {
-    return refusal("cannot take that value", `It goes from ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}.`);
+    return refusal(
+      "cannot take that value",
+      `It goes from ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}.`,
+    );
   }
   if (el.type === "color" ? trial.value !== value.toLowerCase() : value && !trial.value) {
     return refusal("cannot take that value", `Write it as ${FORMATS[el.type]}.`);
   }
-  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow) return refusal("cannot take that value", trial.validationMessage);
+  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow)
+    return refusal("cannot take that value", trial.validationMessage);
   el.scrollIntoView({ block: "nearest", behavior: "instant" });
   el.focus({ preventScroll: true });
   el.value = value;
@@ -145,11 +159,18 @@ export function chooseOptions(el, wanted) {
   const chosen = [];
   for (const text of wanted) {
     /** @type {((option: HTMLOptionElement) => boolean)[]} */
-    const tests = [(o) => squash(o.label) === squash(text), (o) => o.value === text, (o) => squash(o.label).toLowerCase() === squash(text).toLowerCase()];
+    const tests = [
+      (o) => squash(o.label) === squash(text),
+      (o) => o.value === text,
+      (o) => squash(o.label).toLowerCase() === squash(text).toLowerCase(),
+    ];
     const fits = tests.map((test) => options.filter(test)).find((found) => found.length);
     if (!fits) return { missing: text, options: options.map((option) => squash(option.label)) };
     if (new Set(fits.map((option) => option.value)).size > 1) {
-      return refusal("has several options with that label", `Pass one of their values: ${fits.map((option) => option.value).join(", ")}.`);
+      return refusal(
+        "has several options with that label",
+        `Pass one of their values: ${fits.map((option) => option.value).join(", ")}.`,
+      );
     }
     if (fits[0].matches(":disabled")) return refusal("has that option disabled", "Choose another.");
     chosen.push(fits[0]);

@@ -45,7 +45,8 @@ function targetOf(event) {
   return event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
 }
 
-const POINTER_EVENTS = "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop".split(" ");
+const POINTER_EVENTS =
+  "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop".split(" ");
 
 /** @param {Element} el */
 export function guardPointer(el) {
@@ -80,7 +81,8 @@ export function follow(point) {
 export function guardKeys(el) {
   arm(el, ["keydown", "keypress", "beforeinput"], (event, own) => {
     const target = targetOf(event);
-    if (!own.stray && target && !isWithin(target, own.el) && event.type === "keydown" && handsOver(own.el, target)) own.el = target;
+    if (!own.stray && target && !isWithin(target, own.el) && event.type === "keydown" && handsOver(own.el, target))
+      own.el = target;
     // A key's handler may move the focus on purpose, before the key's text follows.
     const follows = event.type !== "keydown" && own.keys > 0;
     if (own.stray || !(follows || isWithin(target, own.el))) {
@@ -99,5 +101,11 @@ function handsOver(field, next) {
   if (!(next instanceof HTMLInputElement)) return false;
   if (!field.isConnected) return next.value === field.value;
   const full = field.maxLength > 0 && field.value.length >= field.maxLength;
-  return full || (field.value.length === 1 && next.value === "" && next.parentElement === field.parentElement && next.clientWidth < 80);
+  return (
+    full ||
+    (field.value.length === 1 &&
+      next.value === "" &&
+      next.parentElement === field.parentElement &&
+      next.clientWidth < 80)
+  );
 }

@@ -16,14 +16,22 @@ const SHORT_TEXT = 200;
 /** @param {Element} el @param {string} role */
 export function nameOf(el, role) {
   /** @type {Naming} */
-  const naming = { seen: new Set([el]), labelled: false, hidden: false, generated: role !== "link" && role !== "heading" };
+  const naming = {
+    seen: new Set([el]),
+    labelled: false,
+    hidden: false,
+    generated: role !== "link" && role !== "heading",
+  };
   let name = squash(givenName(el, naming));
   if (!name && (NAMED_BY_CONTENT.has(role) || isShortPlain(el, role))) {
     name = squash(contentName(el, naming));
     if (!name && !naming.generated) name = squash(contentName(el, { ...naming, seen: new Set([el]), generated: true }));
   }
   if (!name && role === "clickable") name = firstText(el);
-  return name || squash(el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "");
+  return (
+    name ||
+    squash(el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "")
+  );
 }
 
 /** @param {Element} el @param {string} role */
@@ -47,7 +55,9 @@ function givenName(el, naming) {
 function labelledBy(el) {
   if (el.ariaLabelledByElements) return [...el.ariaLabelledByElements];
   const root = /** @type {Document} */ (el.getRootNode());
-  return squash(el.getAttribute("aria-labelledby") ?? "").split(" ").flatMap((id) => root.getElementById?.(id) ?? []);
+  return squash(el.getAttribute("aria-labelledby") ?? "")
+    .split(" ")
+    .flatMap((id) => root.getElementById?.(id) ?? []);
 }
 
 /** @param {Element} label @param {Element} named @param {boolean} labelled @returns {string} */
@@ -108,7 +118,8 @@ function childName(el, naming) {
   if (!naming.labelled && /^(group|menu|tree|listbox)$/.test(el.getAttribute("role") ?? "")) return "";
   naming.seen.add(el);
   const text = partName(el, naming);
-  const runsOn = (display === "inline" || display === "contents") && el.localName !== "img" && !el.hasAttribute("aria-label");
+  const runsOn =
+    (display === "inline" || display === "contents") && el.localName !== "img" && !el.hasAttribute("aria-label");
   return runsOn ? text : ` ${text} `;
 }
 
@@ -128,7 +139,13 @@ function generatedText(el, pseudo) {
   // Text after a slash is the alternative for readers.
   /** @type {string[]} */
   const parts = style.content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, "").match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
-  const text = parts.slice(parts.lastIndexOf("/") + 1).map((part) => part.slice(1, -1)).join("");
+  const text = parts
+    .slice(parts.lastIndexOf("/") + 1)
+    .map((part) => part.slice(1, -1))
+    .join("");
   // Icon fonts draw private-use characters, which mean nothing as text.
-  return text.replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1").replace(/\p{Co}/gu, "");
+  return text
+    .replace(/\\a ?/g, " ")
+    .replace(/\\(.)/g, "$1")
+    .replace(/\p{Co}/gu, "");
 }

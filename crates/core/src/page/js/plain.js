@@ -13,13 +13,16 @@ export function plain(root) {
     const inner = (/** @type {unknown} */ item) => convert(item, [...above, value]);
     const tag = {}.toString.call(value).slice(8, -1);
     if (tag === "Window") return "(window)";
-    if (tag !== "Object" && typeof value.nodeType === "number") return value.nodeType === 1 ? `<${value.localName}${value.id ? `#${value.id}` : ""}>` : value.nodeName;
+    if (tag !== "Object" && typeof value.nodeType === "number")
+      return value.nodeType === 1 ? `<${value.localName}${value.id ? `#${value.id}` : ""}>` : value.nodeName;
     if (tag === "Error" || tag === "DOMException" || tag === "RegExp") return `${value}`;
     if (tag !== "Array" && typeof value.toJSON === "function") return inner(value.toJSON());
     if (typeof value[Symbol.iterator] === "function" && tag !== "Object") return [...value].map(inner);
     /** @type {Record<string, unknown>} */
     const fields = { __proto__: null };
-    for (const key in value) if (value[key] !== undefined && (tag === "Object" || typeof value[key] !== "function")) fields[key] = inner(value[key]);
+    for (const key in value)
+      if (value[key] !== undefined && (tag === "Object" || typeof value[key] !== "function"))
+        fields[key] = inner(value[key]);
     return fields;
   };
   return convert(root, []);

@@ -69,7 +69,8 @@ function matchesAcross(el, chain) {
   if (chain.length === 1) return true;
   const direct = chain[chain.length - 2] === ">";
   const rest = chain.slice(0, direct ? -2 : -1);
-  const above = (/** @type {Element} */ each) => each.parentElement ?? /** @type {ShadowRoot} */ (each.parentNode)?.host;
+  const above = (/** @type {Element} */ each) =>
+    each.parentElement ?? /** @type {ShadowRoot} */ (each.parentNode)?.host;
   for (let up = above(el); up; up = above(up)) {
     if (matchesAcross(up, rest)) return true;
     if (direct) break;
@@ -90,8 +91,13 @@ function byText(wanted, exact) {
   for (const el of holders) {
     if (outer.has(el) || el.closest("head")) continue;
     // Scripts and hidden parts are in `textContent` too.
-    const text = el instanceof HTMLElement && !(el instanceof HTMLInputElement) && el.checkVisibility() ? el.innerText : shown(el);
-    if (!reads(text, wanted, false) && !reads([...el.childNodes].map((n) => (n instanceof Text ? n.data : "")).join(""), wanted, false)) continue;
+    const text =
+      el instanceof HTMLElement && !(el instanceof HTMLInputElement) && el.checkVisibility() ? el.innerText : shown(el);
+    if (
+      !reads(text, wanted, false) &&
+      !reads([...el.childNodes].map((n) => (n instanceof Text ? n.data : "")).join(""), wanted, false)
+    )
+      continue;
     if (exact && !reads(text, wanted, true) && !reads(shown(el), wanted, true)) continue;
     const control = closest(el, (each) => INTERACTIVE.has(roleOf(each) ?? "") && parentOf(each));
     found.set(control && squash(shown(control)) === squash(shown(el)) ? control : el, shown(el));
@@ -109,18 +115,21 @@ export function search({ by, value, name, exact }) {
       return role === value.toLowerCase() ? nameOf(el, role) : null;
     }
     if (by === "label") return hasAuthorName(el) || labelsText(el) ? nameOf(el, "") : null;
-    if (by === "testid") return TEST_IDS.map((attribute) => el.getAttribute(attribute)).find((id) => id === value) ?? null;
+    if (by === "testid")
+      return TEST_IDS.map((attribute) => el.getAttribute(attribute)).find((id) => id === value) ?? null;
     return el.getAttribute(by);
   };
   const wanted = by === "role" ? name : value;
   return allElements(document).flatMap((el) => {
     const text = textOf(el);
-    const usable = text !== null && (wanted == null || reads(text, wanted, exact)) && (isVisible(el) || isVisible(standIn(el)));
+    const usable =
+      text !== null && (wanted == null || reads(text, wanted, exact)) && (isVisible(el) || isVisible(standIn(el)));
     return usable ? [{ el, text }] : [];
   });
 }
 
 /** A control that is hidden behind a styled label is used through the label, and a map's area through its picture. @param {Element} el */
 export function standIn(el) {
-  return [...(/** @type {HTMLInputElement} */ (el).labels ?? [])].find(isVisible) ?? imageOf(el) ?? el;
+  const { labels } = /** @type {HTMLInputElement} */ (el);
+  return [...(labels ?? [])].find(isVisible) ?? imageOf(el) ?? el;
 }

@@ -101,7 +101,15 @@ function bind(entry, { seen, context, key }, route) {
   if (byKey.get(entry.key) === entry) byKey.delete(entry.key);
   const rival = byKey.get(key);
   if (rival?.el?.isConnected) rival.twin = entry.twin = true;
-  Object.assign(entry, { el: seen.el, role: seen.role, name: seen.name, context, key, route, churn: churnOf(context.scope) });
+  Object.assign(entry, {
+    el: seen.el,
+    role: seen.role,
+    name: seen.name,
+    context,
+    key,
+    route,
+    churn: churnOf(context.scope),
+  });
   byElement.set(seen.el, entry);
   byKey.set(key, entry);
   seen.id = entry.id;
@@ -126,7 +134,12 @@ function isSameThing(entry, now, peers) {
   if (labelKey(entry) !== labelKey(now.seen)) {
     // "Inbox (3)" that became "Inbox (4)" and leads to the same place.
     const bare = (/** @type {string} */ name) => name.replace(/[\d\s()]+/g, "");
-    return now.seen.role === "link" && now.context.firm && entry.context.text === now.context.text && bare(entry.name) === bare(now.seen.name);
+    return (
+      now.seen.role === "link" &&
+      now.context.firm &&
+      entry.context.text === now.context.text &&
+      bare(entry.name) === bare(now.seen.name)
+    );
   }
   if (now.seen.role === "link" && !now.context.scope) return false;
   // With nothing to mistake it for, the words before it matter only if they ask something.
@@ -139,7 +152,9 @@ function isSameThing(entry, now, peers) {
   const onlyNumbers = lost.every((word) => /\d/.test(word));
   if (alone) return !lost.length || !(entry.context.firm || asks) || (onlyNumbers && ticks);
   const singlesOut = (/** @type {string} */ word) =>
-    words.has(word) && !(lost.length && /\d/.test(word)) && contexts.filter((text) => ` ${text} `.includes(` ${word} `)).length === 1;
+    words.has(word) &&
+    !(lost.length && /\d/.test(word)) &&
+    contexts.filter((text) => ` ${text} `.includes(` ${word} `)).length === 1;
   return onlyNumbers && was.some(singlesOut);
 }
 

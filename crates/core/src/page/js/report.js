@@ -47,7 +47,7 @@ export function wholeView(scope, urls) {
  * @param {Element} el */
 export function distrustAround(el) {
   let region = el;
-  for (let up; (up = parentOf(region)) && !hasMoreThan(up, 200); ) region = up;
+  for (let up; (up = parentOf(region)) && !hasMoreThan(up, 200);) region = up;
   if (region !== el || !hasMoreThan(el, 1000)) markDirty(region);
 }
 
@@ -80,6 +80,8 @@ export function changedRows() {
   const before = flatten(shown.lines, (line) => kept.has(line));
   markShown();
   const pack = (/** @type {(Row | Line)[]} */ list) =>
-    list.filter((item) => Array.isArray(item) || borders.has(item)).map((item) => (Array.isArray(item) ? item : kept.get(item)));
+    list
+      .filter((item) => Array.isArray(item) || borders.has(item))
+      .map((item) => (Array.isArray(item) ? item : kept.get(item)));
   return { before: pack(before), after: pack(after) };
 }

@@ -152,7 +152,8 @@ export function statesOf(el, role) {
   if (role !== "link") add("checked", checkedState(el));
   const details = el.localName === "summary" ? el.parentElement : null;
   add("expanded", details instanceof HTMLDetailsElement ? details.open : el.getAttribute("aria-expanded"));
-  if (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true") states.push("selected");
+  if (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true")
+    states.push("selected");
   if (role === "link" ? el.getAttribute("aria-disabled") === "true" : isDisabled(el)) states.push("disabled");
   if (role === "link") return states;
   if (el.hasAttribute("required") || el.getAttribute("aria-required") === "true") states.push("required");
@@ -175,7 +176,8 @@ export function valueOf(el, role) {
   if (el instanceof HTMLTextAreaElement) return isPassword(el) && el.value ? "(hidden)" : el.value;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => squash(option.label)).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return el.getAttribute("value") ?? "";
-  if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el)) return /** @type {HTMLElement} */ (el).innerText.trim();
+  if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el))
+    return /** @type {HTMLElement} */ (el).innerText.trim();
   if (!/^(slider|spinbutton|progressbar|meter|scrollbar)$/.test(role)) return "";
   return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "";
 }

@@ -22,7 +22,10 @@ function mainScroller(vertical) {
 export function scrollWithin(el, x, y) {
   const vertical = Math.abs(y) >= Math.abs(x);
   const isPage = el === document.body || el === document.documentElement;
-  const region = el && !isPage ? closest(el, (each) => each !== document.scrollingElement && canScroll(each, vertical)) : mainScroller(vertical);
+  const region =
+    el && !isPage
+      ? closest(el, (each) => each !== document.scrollingElement && canScroll(each, vertical))
+      : mainScroller(vertical);
   if (!region) return null;
   const [left, top] = [region.scrollLeft, region.scrollTop];
   region.scrollBy({ left: x, top: y, behavior: "instant" });

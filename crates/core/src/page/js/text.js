@@ -9,7 +9,11 @@ export function visibleText(root) {
   let done = "";
   let line = "";
   const endLine = () => {
-    if (line.trim()) done += `${line.replace(/ *\t */g, "\t").replace(/ +/g, " ").replace(/^ |\s+$/g, "")}\n`;
+    if (line.trim())
+      done += `${line
+        .replace(/ *\t */g, "\t")
+        .replace(/ +/g, " ")
+        .replace(/^ |\s+$/g, "")}\n`;
     line = "";
   };
   /** @param {Element} el @param {number} depth */
@@ -22,8 +26,10 @@ export function visibleText(root) {
     const block = !/^(inline|contents|table-cell|ruby)/.test(display) || el.localName === "br";
     if (block || frameIds.has(el)) endLine();
     if (frameIds.has(el)) done += visible ? FRAME_MARK + frameIds.get(el) + FRAME_MARK : "";
-    else if (el instanceof HTMLSelectElement) line += visible ? ` ${[...el.selectedOptions].map((o) => o.label).join(", ")} ` : "";
-    else if (el instanceof HTMLInputElement) line += visible && /^(submit|button|reset)$/.test(el.type) ? ` ${el.value} ` : "";
+    else if (el instanceof HTMLSelectElement)
+      line += visible ? ` ${[...el.selectedOptions].map((o) => o.label).join(", ")} ` : "";
+    else if (el instanceof HTMLInputElement)
+      line += visible && /^(submit|button|reset)$/.test(el.type) ? ` ${el.value} ` : "";
     else if (!/^(textarea|iframe|video|audio|canvas)$/.test(el.localName)) {
       const keepsSpace = style.whiteSpace.startsWith("pre");
       for (const child of drawnChildren(el)) {

@@ -1,5 +1,17 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
-import { UNDRAWN, childrenOf, closest, drawnChildren, elementAt, imageOf, isEditable, isVisible, parentOf, shadowOf, squash } from "./dom.js";
+import {
+  UNDRAWN,
+  childrenOf,
+  closest,
+  drawnChildren,
+  elementAt,
+  imageOf,
+  isEditable,
+  isVisible,
+  parentOf,
+  shadowOf,
+  squash,
+} from "./dom.js";
 import { nameOf } from "./names.js";
 import { register, releaseRemoved } from "./refs.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, valueOf } from "./roles.js";
@@ -79,7 +91,12 @@ function build(el, inherited) {
   const tag = el.localName;
   if (UNDRAWN.has(tag) || inherited.depth > MAX_DEPTH) return [];
   if (tag === "br") return [inherited.pre ? "\n" : " "];
-  if (el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert") || el.getAttribute("hidden") === "until-found") return [];
+  if (
+    el.getAttribute("aria-hidden") === "true" ||
+    el.hasAttribute("inert") ||
+    el.getAttribute("hidden") === "until-found"
+  )
+    return [];
   const style = getComputedStyle(el);
   const display = style.display;
   if (display === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
@@ -93,7 +110,8 @@ function build(el, inherited) {
   const inline = display === "inline" || display === "contents";
   const scrolls = visible && !inline && isScrollable(el, style);
   const reacts = visible && !INTERACTIVE.has(role ?? "") && isClickable(el, pointer && !inherited.pointer, inner);
-  const marked = scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
+  const marked =
+    scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
   const shown = role ?? (reacts ? "clickable" : marked || (visible && !inline && hasAuthorName(el)) ? "group" : null);
   if (!shown) {
     if (inline) return inner;
@@ -155,7 +173,8 @@ function visitChildren(el, visible, inherited) {
 
 /** @param {Element} el @param {CSSStyleDeclaration} style */
 function isScrollable(el, style) {
-  if (el === document.documentElement || el.localName === "textarea" || !/auto|scroll/.test(style.overflow)) return false;
+  if (el === document.documentElement || el.localName === "textarea" || !/auto|scroll/.test(style.overflow))
+    return false;
   return el.scrollHeight > el.clientHeight + 1 || el.scrollWidth > el.clientWidth + 1;
 }
 
@@ -165,7 +184,8 @@ function isClickable(el, pointer, inner) {
   const focusable = el.hasAttribute("tabindex") && /** @type {HTMLElement} */ (el).tabIndex >= 0;
   const draggable = el.getAttribute("draggable") === "true";
   if (el instanceof HTMLLabelElement && el.control) return !el.control.checkVisibility({ visibilityProperty: true });
-  if (!(pointer || listens || focusable || draggable) || el === document.body || el === document.documentElement) return false;
+  if (!(pointer || listens || focusable || draggable) || el === document.body || el === document.documentElement)
+    return false;
   if (pointer || draggable) return true;
   // Else it is a container that listens on behalf of what it holds.
   return !inner.some((part) => typeof part !== "string" && holdsControl(part)) && (el.textContent ?? "").length < 400;
@@ -178,11 +198,13 @@ function holdsControl(line) {
 
 /** @param {HTMLSelectElement} select */
 function optionLines(select) {
-  return [...select.options].filter((option) => !option.hidden).map((option) => {
-    const line = newLine("option", squash(option.label), "", null);
-    line.states = statesOf(option, "option");
-    return line;
-  });
+  return [...select.options]
+    .filter((option) => !option.hidden)
+    .map((option) => {
+      const line = newLine("option", squash(option.label), "", null);
+      line.states = statesOf(option, "option");
+      return line;
+    });
 }
 
 /** Turns running text into lines. @param {Part[]} list @param {boolean} pre */
@@ -214,7 +236,9 @@ function prune(line, hasRef) {
   if (line.name) {
     const fromContent = NAMED_BY_CONTENT.has(line.role) || line.role === "clickable";
     const repeats = (/** @type {Line} */ child) =>
-      !holdsControl(child) && !child.children.length && (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
+      !holdsControl(child) &&
+      !child.children.length &&
+      (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
     line.children = line.children.filter((child) => !repeats(child));
   }
   const [only] = line.children.length === 1 ? line.children : [];
@@ -234,12 +258,18 @@ export function lineInView() {
   let el = null;
   for (let y = 1; y < innerHeight && !el; y += 40) {
     const hit = elementAt(innerWidth / 2, y);
-    if (hit && (!closest(hit, pinned) || closest(hit, (each) => each.scrollTop > 0 && each !== document.documentElement))) el = hit;
+    if (
+      hit &&
+      (!closest(hit, pinned) || closest(hit, (each) => each.scrollTop > 0 && each !== document.documentElement))
+    )
+      el = hit;
   }
   if (!el || !closest(el, (each) => each.scrollTop > 0)) return null;
   // The point may be in a margin, between the children of a long container.
-  const inView = (/** @type {Node} */ node) => node instanceof Element && node.getBoundingClientRect().bottom > 0 && !pinned(node);
-  for (let child; el.getBoundingClientRect().top < 0 && (child = childrenOf(el).find(inView)); ) el = /** @type {Element} */ (child);
+  const inView = (/** @type {Node} */ node) =>
+    node instanceof Element && node.getBoundingClientRect().bottom > 0 && !pinned(node);
+  for (let child; el.getBoundingClientRect().top < 0 && (child = childrenOf(el).find(inView));)
+    el = /** @type {Element} */ (child);
   for (; el; el = parentOf(el)) {
     const line = parts.get(el)?.find((part) => typeof part !== "string");
     if (line) return line;

@@ -23,7 +23,13 @@ export const activity = { at: -Infinity, count: 0, overflowed: false };
 export function observe(root) {
   if (observed.has(root)) return;
   observed.add(root);
-  observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true });
+  observer.observe(root, {
+    subtree: true,
+    childList: true,
+    characterData: true,
+    attributes: true,
+    attributeOldValue: true,
+  });
   const options = { capture: true, passive: true, signal: listeners.signal };
   root.addEventListener("scroll", () => (activity.at = performance.now()), options);
   root.addEventListener("toggle", (event) => markDirty(/** @type {Element} */ (event.target)), options);
@@ -89,7 +95,8 @@ function note(records) {
   }
 }
 
-const MOVING = /^(transform|translate|scale|rotate|offset|left|right|top|bottom|inset|margin|padding|(max|min)?(width|height))/i;
+const MOVING =
+  /^(transform|translate|scale|rotate|offset|left|right|top|bottom|inset|margin|padding|(max|min)?(width|height))/i;
 const REVEALING = /^(visibility|display|opacity|(max)?height|transform)/i;
 
 /** @param {RegExp} properties @param {(el: Element) => boolean} concerns */
@@ -117,7 +124,7 @@ export async function rest(target, patience) {
   const matters = (/** @type {Element} */ el) => !target || !isWithin(el, target);
   const ending = (/** @type {Animation} */ { effect, currentTime }) =>
     Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
-  for (let before = -1; performance.now() < deadline; ) {
+  for (let before = -1; performance.now() < deadline;) {
     catchUp();
     const running = animations(REVEALING, matters).filter(ending);
     if (before === activity.count && !running.length) return;

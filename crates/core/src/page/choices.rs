@@ -1,0 +1,179 @@
+//! Choosing options and checking boxes, and confirming that they stayed so.
+
+use std::time::{Duration, SystemTime};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::attempt::{Actor, Attempt, Verdict, or_retry};
+use super::fields::{EFFECT_PATIENCE, Field, refused};
+use super::locate::Described;
+use super::{Element, Press};
+use crate::{Code, Error, Result, text};
+
+impl Actor<'_> {
+    pub async fn select(self, selector: &str, wanted: &[String]) -> Result<String> {
+        let wanted =
+            &wanted.iter().map(|option| self.call.expand(option)).collect::<Result<Vec<_>>>()?;
+        let attempt = |element: Element, number| async move {
+            let (control, field) = element.field().await?;
+            self.try_select(&control, &field, wanted, number).await
+        };
+        Ok(self.retry(selector, attempt).await?.1)
+    }
+
+    fn no_such_option(
+        self,
+        control: &Element,
+        wanted: &str,
+        options: impl Iterator<Item = String>,
+    ) -> Error {
+        let options: Vec<String> =
+            options.take(40).map(|option| text::quote(&self.call.excerpt(&option, 60))).collect();
+        Error::new(
+            Code::ElementNotFound,
+            format!("{} has no single option {}", control.label(self.call), text::quote(wanted)),
+        )
+        .hint(format!("Its options include: {}.", options.join(", ")))
+    }
+
+    pub(super) async fn try_select(
+        self,
+        control: &Element,
+        field: &Field,
+        wanted: &[String],
+        attempt: usize,
+    ) -> Result<Attempt<String>> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Choice {
+            Missing { missing: String, options: Vec<String> },
+            Made { chosen: Vec<String> },
+        }
+        let at = SystemTime::now();
+        let chosen = if field.kind == "select" {
+            let verdict =
+                Self::delivered(control.ask::<Verdict<Choice>>("choose", json!([wanted])).await)?;
+            match or_retry!(verdict.map_or(Ok(Choice::Made { chosen: wanted.into() }), |verdict| {
+                verdict.within(&control.frame)
+            })) {
+                Choice::Missing { missing, options } => {
+                    return Err(self.no_such_option(control, &missing, options.into_iter()));
+                }
+                Choice::Made { chosen } => {
+                    self.confirm(control, at, "was set back by the page", |field| {
+                        field.selected == chosen
+                    })
+                    .await?;
+                    chosen
+                }
+            }
+        } else if field.is_list {
+            or_retry!(self.pick_by_clicking(control, wanted, attempt).await?)
+        } else {
+            return refused(
+                "is not a select or a list of options",
+                "Click it, and then click the choice.",
+            );
+        };
+        let chosen: Vec<String> =
+            chosen.iter().map(|label| text::quote(&self.call.excerpt(label, 80))).collect();
+        Ok(Ok(format!(
+            "Selected {} in {}.",
+            if chosen.is_empty() { "nothing".into() } else { chosen.join(", ") },
+            control.label(self.call)
+        )))
+    }
+
+    /// For a list that the page draws itself: opens it if need be, and clicks the options.
+    async fn pick_by_clicking(
+        self,
+        list: &Element,
+        wanted: &[String],
+        attempt: usize,
+    ) -> Result<Attempt<Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            element: Described,
+            selected: bool,
+        }
+        let options = || list.ask::<Vec<Listed>>("listOptions", json!([]));
+        let mut chosen = Vec::new();
+        for label in wanted {
+            if options().await?.is_empty() {
+                or_retry!(self.try_click(list, Press::default(), attempt).await?);
+            }
+            let started = tokio::time::Instant::now();
+            let mut shown = options().await?;
+            while shown.is_empty() && started.elapsed() < EFFECT_PATIENCE {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+                shown = options().await?;
+            }
+            let shown: Vec<_> = shown
+                .into_iter()
+                .map(|option| (option.element.within(&list.frame), option.selected))
+                .collect();
+            let fits: Vec<_> = shown
+                .iter()
+                .filter(|(option, _)| option.name().to_lowercase() == label.trim().to_lowercase())
+                .collect();
+            let [(option, selected)] = fits[..] else {
+                return Err(self.no_such_option(
+                    list,
+                    label,
+                    shown.iter().map(|(option, _)| option.name().to_owned()),
+                ));
+            };
+            if !(*selected && wanted.len() > 1) {
+                self.click(&option.reference(), Press::default()).await?;
+            }
+            chosen.push(option.name().to_owned());
+        }
+        Ok(Ok(chosen))
+    }
+
+    pub async fn check(self, selector: &str, checked: bool) -> Result<String> {
+        Ok(self
+            .retry(selector, |element, number| async move {
+                self.try_check(&element, checked, number).await
+            })
+            .await?
+            .1)
+    }
+
+    pub(super) async fn try_check(
+        self,
+        element: &Element,
+        checked: bool,
+        attempt: usize,
+    ) -> Result<Attempt<String>> {
+        let (control, field) = element.field().await?;
+        let (label, state) =
+            (control.label(self.call), if checked { "checked" } else { "unchecked" });
+        if field.kind != "check" {
+            return refused("is not a checkbox, a radio button or a switch", "Use click.");
+        } else if field.checked == Some(checked) {
+            return Ok(Ok(format!("{label} was already {state}.")));
+        } else if field.radio && !checked {
+            return refused(
+                "is a radio button, which cannot be unchecked",
+                "Check another in its group.",
+            );
+        }
+        or_retry!(self.try_click(&control, Press::default(), attempt).await?);
+        // A box that was neither takes a second click if the first went the other way.
+        if field.checked.is_none()
+            && self
+                .afterwards(control.ask::<Field>("fieldLater", json!([])))
+                .await?
+                .is_some_and(|now| now.checked == Some(!checked))
+        {
+            or_retry!(self.try_click(&control, Press::default(), attempt).await?);
+        }
+        self.await_field(&control, &format!("was clicked, but is not {state}"), |field| {
+            field.checked == Some(checked)
+        })
+        .await?;
+        Ok(Ok(format!("{label} is now {state}.")))
+    }
+}
