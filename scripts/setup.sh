@@ -67,6 +67,7 @@ if [ "${1:-}" = test ]; then
   [ -e /usr/share/fonts/truetype/noto/NotoColorEmoji.ttf ] || debian+=(fonts-noto-color-emoji)
   need ps procps ""
   need lsof lsof ""
+  need pdftoppm poppler-utils poppler
   need git git git
   need curl curl curl
   need openssl openssl openssl
