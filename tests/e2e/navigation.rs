@@ -29,7 +29,7 @@ fn a_navigation_says_truly_how_it_went() {
     agent.refused("navigate", json!({ "url": "/never", "timeout_ms": 300 }), "timeout");
     agent.refused("navigate", json!({ "url": "file:///" }), "permission_denied");
     agent.refused("new_tab", json!({ "url": closed }), "navigation_failed");
-    assert_eq!(agent.json("list_tabs", json!({})).as_array().unwrap().len(), 1);
+    assert_eq!(agent.own_tabs().len(), 1);
     assert_eq!(agent.eval("document.title"), "Home");
 }
 
@@ -67,7 +67,7 @@ fn popups_join_the_session_and_a_closed_tab_is_never_silently_replaced() {
         .with_page("/popup", "<button onclick=window.close()>Done</button>");
     let agent = Rig::new().standalone();
     agent.go(&site.url("/"));
-    let newest = || agent.json("list_tabs", json!({})).as_array().unwrap().last().unwrap().clone();
+    let newest = || agent.own_tabs().pop().unwrap();
     agent.refused("close_tab", json!({}), "invalid_arguments");
 
     assert_has!(agent.click("button"), "Opened tab", site.other_url("/popup"));

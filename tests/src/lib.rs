@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a home with the real binary, a real MCP client, and a web server on loopback.
 
+mod backend;
 mod demos;
 mod desktop;
 mod gitea;
@@ -12,6 +13,7 @@ mod stand_in;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use backend::Backend;
 pub use demos::Demos;
 pub use desktop::{Background, Display, PersonsChrome};
 pub use gitea::Gitea;

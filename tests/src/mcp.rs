@@ -211,6 +211,13 @@ impl Mcp {
         self.json("evaluate", json!({ "expression": expression }))
     }
 
+    /// The session's tabs, without a person's.
+    #[track_caller]
+    pub fn own_tabs(&self) -> Vec<Value> {
+        let all = self.json("list_tabs", json!({}));
+        all.as_array().unwrap().iter().filter(|tab| tab["users_own"] != true).cloned().collect()
+    }
+
     #[track_caller]
     pub fn snapshot(&self) -> String {
         self.ok("snapshot", json!({ "max_chars": 0 }))

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::Mcp;
+use crate::{Backend, Mcp};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -32,6 +32,8 @@ pub struct Rig {
 }
 
 struct Folder {
+    /// First, so that it ends before the folders go.
+    backend: OnceLock<Backend>,
     root: tempfile::TempDir,
     home: PathBuf,
 }
@@ -108,7 +110,7 @@ impl Rig {
         let home = root.path().canonicalize().unwrap().join(name);
         std::fs::create_dir(root.path().join("work")).unwrap();
         std::fs::create_dir(&home).unwrap();
-        Self { folder: Arc::new(Folder { root, home }), env: Vec::new() }
+        Self { folder: Arc::new(Folder { backend: OnceLock::new(), root, home }), env: Vec::new() }
     }
 
     pub fn home(&self) -> &Path {
@@ -152,8 +154,19 @@ impl Rig {
         Mcp::start(self, &[], None)
     }
 
+    /// The backend under test, started on first use.
+    pub fn backend(&self) -> &Backend {
+        self.folder.backend.get_or_init(|| Backend::start(self))
+    }
+
+    /// A server of its own, on the backend under test.
     pub fn standalone(&self) -> Mcp {
-        Mcp::start(self, &["--standalone"], None)
+        let profile = self.backend().profile();
+        let agent = Mcp::start(self, &["--standalone"], None);
+        if let Some(profile) = profile {
+            agent.ok("open_session", json!({ "profile": profile }));
+        }
+        agent
     }
 
     /// Chrome's processes in this home.

@@ -25,6 +25,8 @@ pub enum Code {
     LaunchFailed,
     ProfileInUse,
     ConnectionLost,
+    ExtensionNotConnected,
+    VersionMismatch,
 
     TargetNotFound,
     TargetConflict,

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use zeroize::Zeroizing;
 
+use crate::browser::Supplier;
 use crate::cdp::Cdp;
 use crate::page::{Point, Rect};
 use crate::tab::network::Exchange;
@@ -52,6 +53,10 @@ pub trait Extension: Send + Sync + 'static {
     }
 
     fn secrets(self: Arc<Self>) -> Option<Arc<dyn Secrets>> {
+        None
+    }
+
+    fn supplier(self: Arc<Self>) -> Option<Arc<dyn Supplier>> {
         None
     }
 }

@@ -13,7 +13,7 @@ use tabwright_store::{MasterKey, Store};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-use crate::browser::Pool;
+use crate::browser::{Pool, Supplier};
 use crate::page::Refs;
 use crate::session::Sessions;
 use crate::tool::pipeline;
@@ -129,6 +129,14 @@ impl Service {
 
     pub(crate) fn extensions(&self) -> &[Arc<dyn Extension>] {
         &self.extensions
+    }
+
+    pub(crate) fn suppliers(&self) -> impl Iterator<Item = Arc<dyn Supplier>> {
+        self.extensions.iter().cloned().filter_map(Extension::supplier)
+    }
+
+    pub(crate) fn supplier(&self, profile: &str) -> Option<Arc<dyn Supplier>> {
+        self.suppliers().find(|supplier| supplier.profile().eq_ignore_ascii_case(profile))
     }
 
     pub fn emit(&self, event: &Event<'_>) {

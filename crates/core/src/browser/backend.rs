@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::attach::Attached;
 use super::launch::Launched;
+use super::supplied::Supplied;
 use crate::cdp::Transport;
-use crate::{Result, Service};
+use crate::{Code, Error, Result, Service};
 
 /// A CDP stream to a browser.
 pub struct Link {
@@ -14,6 +15,16 @@ pub struct Link {
     /// The session that stands for the browser, if the stream's own does not.
     pub session: Option<String>,
     pub pid: Option<u32>,
+}
+
+/// What not every backend can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Capability {
+    Uploads,
+    Downloads,
+    AllowedDomains,
+    TabGroups,
 }
 
 #[async_trait]
@@ -24,6 +35,35 @@ pub trait Backend: Send + Sync {
     /// A browser that we do not own is a person's: it is never closed, and a tab is attached only when used.
     fn is_owned(&self) -> bool;
 
+    /// What a refusal calls it.
+    fn description(&self) -> &str {
+        "this browser"
+    }
+
+    /// By default, all that Chrome's own protocol offers.
+    fn can(&self, capability: Capability) -> bool {
+        capability != Capability::TabGroups
+    }
+
+    /// Refuses by name what it cannot do.
+    fn require(&self, capability: Capability) -> Result<()> {
+        if self.can(capability) {
+            return Ok(());
+        }
+        let launched = "Use open_session on a profile that tabwright launches.";
+        let (what, hint) = match capability {
+            Capability::Uploads => ("upload files", launched),
+            Capability::Downloads => ("follow downloads", launched),
+            Capability::AllowedDomains => ("enforce allowed_domains", launched),
+            Capability::TabGroups => (
+                "use tab groups",
+                "Only an extension can. Run `tabwright install`, and open the profile chrome.",
+            ),
+        };
+        Err(Error::new(Code::Unsupported, format!("{} cannot {what}", self.description()))
+            .hint(hint))
+    }
+
     async fn connect(&self, service: &Service) -> Result<Link>;
 }
 
@@ -33,6 +73,7 @@ pub trait Backend: Send + Sync {
 pub enum Source {
     Launched(Launched),
     Attached(Attached),
+    Supplied(Supplied),
 }
 
 impl Source {
@@ -48,6 +89,7 @@ impl Source {
         match self {
             Self::Launched(backend) => backend,
             Self::Attached(backend) => backend,
+            Self::Supplied(backend) => backend,
         }
     }
 }

@@ -7,10 +7,11 @@ pub mod keeper;
 mod launch;
 mod pool;
 mod scratch;
+mod supplied;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
@@ -19,10 +20,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 pub use attach::Attached;
-pub use backend::{Backend, Link, Source};
+pub use backend::{Backend, Capability, Link, Source};
 pub use launch::{Launched, browser_program};
 pub(crate) use pool::Pool;
 pub(crate) use scratch::Scratch;
+pub use supplied::{DISMISSED, Supplied, Supplier};
 
 use crate::cdp::{Cdp, CdpEvent};
 use crate::{Result, Service, Tab};
@@ -39,6 +41,8 @@ pub struct Browser {
     scratches: Mutex<scratch::Scratches>,
     downloads: downloads::Downloads,
     exited_cleanly: Arc<AtomicBool>,
+    /// Why the person sent us away, if they did.
+    pub(crate) dismissal: OnceLock<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -103,6 +107,7 @@ impl Browser {
             scratches: Mutex::default(),
             downloads: downloads::Downloads::new(service.home(), backend.is_owned())?,
             exited_cleanly,
+            dismissal: OnceLock::new(),
         });
         let weak = Arc::downgrade(&browser);
         cdp.listen(move |event| weak.upgrade().map_or((), |browser| browser.on_event(event)));
@@ -190,6 +195,11 @@ impl Browser {
     }
 
     fn on_event(self: &Arc<Self>, event: &CdpEvent<'_>) {
+        if event.method == DISMISSED {
+            let params = event.parse::<serde_json::Value>().unwrap_or_default();
+            let _ = self.dismissal.set(params["reason"].as_str().unwrap_or_default().into());
+            return self.cdp.disconnect();
+        }
         if event.method.starts_with("Browser.download") {
             return self.downloads.on_event(self, event);
         }

@@ -274,7 +274,10 @@ impl Connection {
             }
         } else if let Some(waiter) = envelope.id.and_then(|id| self.waiters.lock().remove(&id)) {
             let _ = waiter.reply.send(match envelope.error {
-                Some(wire::Refusal { message, data: Some(data) }) => {
+                Some(wire::Refusal { message, hint: Some(hint), .. }) => {
+                    Err(Error::new(Code::Unsupported, message).hint(hint))
+                }
+                Some(wire::Refusal { message, data: Some(data), .. }) => {
                     Err(Error::new(Code::CdpError, format!("{message}: {data}")))
                 }
                 Some(refusal) => Err(Error::new(Code::CdpError, refusal.message)),

@@ -22,6 +22,8 @@ pub(super) struct Envelope<'a> {
 pub(super) struct Refusal {
     pub message: String,
     pub data: Option<serde_json::Value>,
+    /// Never from Chrome. A backend that stands in for it gives one with what it cannot do.
+    pub hint: Option<String>,
 }
 
 /// Replaces `\ud83d` and the like where the other half is missing. Chrome sends them, and serde refuses them.

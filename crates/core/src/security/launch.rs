@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::domains::Domain;
 use super::stealth;
-use crate::browser::{Launched, Source};
+use crate::browser::{Capability, Launched, Source};
 use crate::session::Options;
 use crate::{Code, Error, Result};
 
@@ -50,7 +50,8 @@ pub(super) fn equip(source: &mut Source, options: &Options) -> Result<()> {
             "in a browser that tabwright did not start",
             "Use open_session on a profile that tabwright launches.",
         ),
-        _ => Ok(()),
+        _ if domains.is_empty() => Ok(()),
+        other => other.backend().require(Capability::AllowedDomains),
     }
 }
 

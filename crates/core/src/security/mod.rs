@@ -21,12 +21,13 @@ use url::Url;
 pub use launch::Guards;
 pub(crate) use navigation::Blocked;
 pub use navigation::check_url;
-pub(crate) use options::settle;
 pub use options::{Anonymization, Asked, Mode};
+pub(crate) use options::{configured, settle};
 pub use picture::cover;
 pub use rules::Rules;
 
 use crate::browser::Browser;
+use crate::session::default_profile;
 use crate::tab::Interceptor;
 use crate::tool::{Body, Scope};
 use crate::{Call, Code, Config, Error, Event, Extension, Reply, Result, Session, text};
@@ -171,7 +172,9 @@ impl Extension for Security {
             }
             None => options::configured(
                 config,
-                named.or((opens || call.tool().scope != Scope::Nothing).then_some("default")),
+                named.or_else(|| {
+                    (opens || call.tool().scope != Scope::Nothing).then(|| default_profile(call))
+                }),
                 None,
             )?,
         };

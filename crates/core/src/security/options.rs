@@ -94,7 +94,7 @@ impl Asked {
 }
 
 /// What the config says of a profile, and of a browser that is attached under any name.
-pub(super) fn configured(
+pub(crate) fn configured(
     config: &Config,
     profile: Option<&str>,
     source: Option<&Source>,
@@ -122,6 +122,11 @@ pub(crate) fn settle(
 ) -> Result<Options> {
     let denied = |why: String| Error::new(Code::PermissionDenied, why);
     let configured = configured(call.config(), Some(profile), Some(source))?;
+    if matches!(source, Source::Supplied(_)) && !configured.allow_attach {
+        return Err(super::denied(format!(
+            "allow_attach is off, and the profile {profile} is a running browser"
+        )));
+    }
     super::check_tool_names(call, &options.rules, Code::InvalidArguments)?;
     let mut asked =
         options.rules.allowed_domains.iter().filter(|_| !configured.allowed_domains.is_empty());

@@ -16,11 +16,12 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use opening::Opening;
+pub(crate) use opening::default_profile;
 pub use registry::Sessions;
 pub(crate) use upkeep::look_after;
 
 use crate::browser::downloads::Download;
-use crate::browser::{Browser, Source, TargetInfo};
+use crate::browser::{Browser, Capability, Source, TargetInfo};
 use crate::cdp::Cdp;
 use crate::security::{Anonymization, Blocked, Rules};
 use crate::state::cookies::Cookie;
@@ -111,6 +112,11 @@ impl Session {
     pub fn browser(&self) -> Result<Arc<Browser>> {
         let live = self.browser.lock().clone().filter(|browser| !browser.cdp.is_closed());
         live.ok_or_else(|| Error::new(Code::ConnectionLost, "the connection to Chrome was lost"))
+    }
+
+    /// Refuses by name what this session's browser cannot do.
+    pub fn require(&self, capability: Capability) -> Result<()> {
+        self.source.backend().require(capability)
     }
 
     pub fn status(&self) -> Status {

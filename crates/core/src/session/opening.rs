@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::{Options, Session, Sessions, Status};
-use crate::browser::{Attached, Launched, Source};
+use crate::browser::{Attached, Launched, Source, Supplied};
 use crate::{Call, Code, Error, Event, Result, platform, security};
 
 const MAX_SESSIONS: usize = 32;
 
 #[derive(Default)]
 pub struct Opening {
-    /// `default` if not given.
+    /// The caller's default if not given.
     pub profile: Option<String>,
     pub options: Options,
     /// Use this running browser instead of the profile's.
@@ -34,12 +34,15 @@ impl Sessions {
     /// The new session and its first tab become the client's current ones.
     pub async fn open(&self, call: &Call, opening: Opening) -> Result<Arc<Session>> {
         let service = call.service();
-        let name = opening.profile.as_deref().unwrap_or("default");
+        let name = opening.profile.as_deref().unwrap_or_else(|| default_profile(call));
         let profile = call
             .config()
             .profile(name)
             .map_or_else(|| profile_name(name), |known| Ok(known.name.clone()))?;
         let mut source = source_for(call, &profile, opening.attach)?;
+        if let Source::Supplied(Supplied { is_default, .. }) = &mut source {
+            *is_default = opening.profile.is_none();
+        }
         let (session, is_within_limit) = {
             // Of two sessions that open together, the second must see the rules of the first.
             static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
@@ -105,6 +108,21 @@ impl Session {
     }
 }
 
+/// The profile of a call that names none. At a shell that is the person's own browser while it can be
+/// reached, unless the config forbids that or it would escape the rules of `default`.
+pub(crate) fn default_profile(call: &Call) -> &'static str {
+    let rules = |profile| security::configured(call.config(), Some(profile), None).ok();
+    let fits = |profile| {
+        rules(profile).zip(rules("default")).is_some_and(|(theirs, usual)| {
+            theirs.allow_attach && theirs.allowed_domains.is_empty() && theirs.are_within(&usual)
+        })
+    };
+    let mut offered = call.service().suppliers().filter(|_| call.caller().is_user);
+    offered
+        .find(|supplier| supplier.is_available(call.service()) && fits(supplier.profile()))
+        .map_or("default", |supplier| supplier.profile())
+}
+
 /// The name becomes a folder's, and some file systems ignore case.
 fn profile_name(name: &str) -> Result<String> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -133,6 +151,9 @@ fn source_for(call: &Call, profile: &str, attach: Option<Attached>) -> Result<So
             url: attach.and_then(|given| given.url).or(by_port),
             data_dirs,
         }));
+    }
+    if let Some(supplier) = call.service().supplier(profile).filter(|_| own_dir.is_none()) {
+        return supplier.find(call.service()).map(Source::Supplied);
     }
     let data_dir = match own_dir {
         Some(dir) => dir,

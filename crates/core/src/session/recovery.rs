@@ -87,6 +87,9 @@ impl Session {
                     () = self.closing.cancelled() => return,
                 }
                 self.tabs().iter().for_each(|tab| tab.lost_browser());
+                if let Some(reason) = browser.dismissal.get() {
+                    return self.close(reason, None).await;
+                }
                 if browser.exited_cleanly()
                     && matches!(&self.source, Source::Launched(chrome) if !chrome.headless)
                 {
@@ -107,6 +110,10 @@ impl Session {
                 false => self.reconnect().await,
             };
             if let Err(error) = recovered {
+                // People quit their browser every day, and should not find a dead session after that.
+                if matches!(self.source, Source::Supplied(_)) {
+                    return self.close(&error.message, None).await;
+                }
                 self.set_status(Status::Dead, error.message);
                 return self.service.browsers.leave(self.source.backend(), &self.id).await;
             }

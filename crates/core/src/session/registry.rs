@@ -9,6 +9,7 @@ use tabwright_store::Table;
 
 use super::recovery::Record;
 use super::{Options, Session};
+use crate::browser::Source;
 use crate::ids::Counter;
 use crate::{Code, Error, Event, Home, Result, Service, Tab};
 
@@ -94,9 +95,11 @@ impl Sessions {
         if self.open.lock().remove(&session.id).is_none() {
             return false;
         }
-        let guarded = session.options != Options::default()
-            || session.profile != "default"
-            || !session.source.backend().is_owned();
+        let is_default = match &session.source {
+            Source::Supplied(supplied) => supplied.is_default,
+            source => session.profile == "default" && source.backend().is_owned(),
+        };
+        let guarded = session.options != Options::default() || !is_default;
         for client in self.clients_in(session) {
             let message = format!("session {} has ended: {reason}", session.id);
             self.place(

@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::browser::Capability;
 use crate::page::{Actor, Button, Chord, Observation, Point, Press, Typing, modifier_mask};
 use crate::{Call, Code, Error, Input, Reply, Result, Tool, files};
 
@@ -270,6 +271,7 @@ struct Upload {
 }
 
 async fn upload(call: Call, args: Upload) -> Result<Reply> {
+    call.session()?.require(Capability::Uploads)?;
     let paths =
         args.files.iter().map(|path| files::readable(&call, path)).collect::<Result<Vec<_>>>()?;
     // A folder could hold links that lead out of the permitted roots.

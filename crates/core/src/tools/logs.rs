@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::browser::Capability;
 use crate::tab::network::{Exchange, Headers};
 use crate::text::UrlGlob;
 use crate::tool::NoArgs;
@@ -263,6 +264,7 @@ async fn console(call: Call, args: Console) -> Result<Reply> {
 }
 
 async fn downloads(call: Call, _: NoArgs) -> Result<Reply> {
+    call.session()?.require(Capability::Downloads)?;
     let mut list = call.session()?.downloads.lock().clone();
     list.iter_mut()
         .for_each(|download| download.url = call.excerpt(&mask::url(&download.url), 300));

@@ -123,8 +123,10 @@ async fn list_profiles(call: Call, _: NoArgs) -> Result<Reply> {
         .map_err(Error::io("list", &folder))?
         .flatten()
         .filter_map(|entry| entry.file_name().into_string().ok());
+    let supplied = call.service().suppliers().filter(|one| one.is_available(call.service()));
     let mut unlisted: Vec<String> = made
         .chain(["default".into()])
+        .chain(supplied.map(|supplier| supplier.profile().into()))
         .filter(|name| call.config().profile(name).is_none())
         .collect();
     unlisted.sort();
