@@ -22,7 +22,7 @@ const START_PATIENCE: Duration = Duration::from_secs(45);
 /// How long Chrome waits for a daemon that has died. The next command starts one.
 const DAEMON_GRACE: Duration = Duration::from_secs(300);
 
-const FLAGS: [&str; 14] = [
+const FLAGS: [&str; 13] = [
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
@@ -36,8 +36,10 @@ const FLAGS: [&str; 14] = [
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
 ];
+const UNWANTED_FEATURES: &str = "Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying";
+/// The address bar's pop-ups are web pages. Loading them is a third of the work of starting.
+const UNSEEN_FEATURES: &str = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launched {
@@ -97,13 +99,22 @@ impl Launched {
     fn command_line(&self) -> Vec<String> {
         let mut args: Vec<String> = FLAGS.map(String::from).into();
         args.push(format!("--user-data-dir={}", self.data_dir.display()));
+        let mut disabled = vec![UNWANTED_FEATURES];
         if self.headless {
+            disabled.push(UNSEEN_FEATURES);
             args.extend(["--headless", "--mute-audio", "--window-size=1280,860"].map(String::from));
         }
         if platform::is_root() {
             args.push("--no-sandbox".into());
         }
-        args.extend(self.args.iter().cloned());
+        // Chrome heeds only the last such flag.
+        for arg in &self.args {
+            match arg.strip_prefix("--disable-features=") {
+                Some(features) => disabled.push(features),
+                None => args.push(arg.clone()),
+            }
+        }
+        args.push(format!("--disable-features={}", disabled.join(",")));
         args
     }
 

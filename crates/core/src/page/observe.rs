@@ -148,6 +148,7 @@ impl Observation {
         let (page, started) = (&self.page, Instant::now());
         let page_deadline = self.call.deadline().max(started + FOR_NEXT_PAGE);
         let (mut deadline, mut commits) = (started + FOR_REQUESTS, self.commits);
+        let mut again = false;
         loop {
             self.wait_until(page_deadline, || !page.is_navigating()).await?;
             if page.commits() > commits {
@@ -160,7 +161,7 @@ impl Observation {
                 .await?;
             }
             let progress = self.tab.network.lock().progress;
-            self.rest().await?;
+            self.rest(std::mem::replace(&mut again, true)).await?;
             let quiet = !self.is_busy() && self.tab.network.lock().progress == progress;
             let moved_on = (page.is_navigating() || page.commits() > commits)
                 && Instant::now() < page_deadline;
@@ -171,12 +172,12 @@ impl Observation {
         }
     }
 
-    async fn rest(&self) -> Result<()> {
+    async fn rest(&self, again: bool) -> Result<()> {
         let state = &self.page.state;
         let shown =
             |frame: &Arc<Frame>| frame.parent.is_none() || state.lock().shown.contains(&frame.id);
         let rest = |frame: Arc<Frame>| async move {
-            frame.unless_stuck(frame.ask::<IgnoredAny>("rest", json!([FOR_DOM_MS]))).await
+            frame.unless_stuck(frame.ask::<IgnoredAny>("rest", json!([FOR_DOM_MS, again]))).await
         };
         let all = futures::future::try_join_all(
             self.page.frames().into_iter().filter(shown).map(rest).collect::<Vec<_>>(),

@@ -2,7 +2,7 @@
 //! closed shadow roots are, and which elements listen for a pointer.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -11,12 +11,30 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::Frame;
+use super::script::{Evaluated, as_function};
 use crate::Result;
 use crate::tab::console::RemoteObject;
 
 /// Deeper replies overflow JSON parsers, so the tree is read in slices.
 const SLICE_DEPTH: u32 = 24;
-const MAX_NEW_LISTENERS: usize = 1000;
+const MAX_NEW_LISTENERS: usize = 5000;
+/// In a document of more nodes, listeners are too many to hand to the engine one by one.
+const LARGE: usize = 4000;
+/// What a listener for each type of event makes of its element.
+const LISTENER_KINDS: [(&str, &str); 12] = [
+    ("click", "click"),
+    ("dblclick", "click"),
+    ("mousedown", "click"),
+    ("mouseup", "click"),
+    ("pointerdown", "click"),
+    ("pointerup", "click"),
+    ("contextmenu", "click"),
+    ("drop", "other"),
+    ("mouseenter", "other"),
+    ("mouseover", "other"),
+    ("pointerenter", "other"),
+    ("wheel", "other"),
+];
 /// From this version on, serialised markup can include closed roots.
 const SERIALISES_CLOSED_ROOTS: u32 = 142;
 const GROUP: &str = "tabwright-scan";
@@ -38,6 +56,15 @@ struct Node {
     children: Option<Vec<Node>>,
     shadow_roots: Vec<Node>,
     shadow_root_type: Option<String>,
+}
+
+/// The most hidden kind of shadow root that a document may have.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Roots {
+    None,
+    Open,
+    Closed,
 }
 
 #[derive(Deserialize)]
@@ -91,10 +118,16 @@ impl Frame {
     }
 
     async fn scan_for(self: &Arc<Self>, listeners: bool) -> Result<()> {
-        let document = self.document().await?;
         let roots_then_listeners = async {
-            let has_roots = self.learn_closed_roots(&document).await?;
-            if listeners { self.learn_listeners(&document, has_roots).await } else { Ok(()) }
+            let (nodes, roots) = match self.count_nodes().await? {
+                Some(counted) => counted,
+                None => (0, self.learn_closed_roots(&self.document().await?).await?),
+            };
+            let in_bulk = nodes > LARGE && roots != Roots::Closed;
+            if !listeners || (in_bulk && self.hear_listeners().await?) {
+                return Ok(());
+            }
+            self.learn_listeners(&self.document().await?, roots != Roots::None).await
         };
         self.guarded(async { tokio::try_join!(self.learn_child_frames(), roots_then_listeners) })
             .await?;
@@ -136,8 +169,45 @@ impl Frame {
         Ok(resolved.into_iter().map(|reply| reply.ok()?.object.object_id).collect())
     }
 
-    /// False if the document is known to have no shadow root of either kind.
-    async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<bool> {
+    /// An empty search matches every node, in closed roots too. If the engine counts as many, it lacks no root.
+    async fn count_nodes(self: &Arc<Self>) -> Result<Option<(usize, Roots)>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Search {
+            result_count: usize,
+        }
+        // The search spans the documents of a process.
+        let is_beside = |other: &&Arc<Frame>| other.cdp.session_id() == self.cdp.session_id();
+        if self.page()?.frames().iter().filter(is_beside).count() > 1 {
+            return Ok(None);
+        }
+        self.cdp.fire("DOM.enable", json!({}));
+        let search = self.cdp.call::<Search>("DOM.performSearch", json!({ "query": "" }));
+        self.cdp.fire("DOM.disable", json!({}));
+        let Ok(Search { result_count }) = search.await else { return Ok(None) };
+        let roots: Option<Roots> = self.ask("accountFor", json!([result_count])).await?;
+        Ok(roots.map(|roots| (result_count, roots)))
+    }
+
+    /// Has the page's own world point out the listeners that matter. False if that cannot be relied on.
+    async fn hear_listeners(self: &Arc<Self>) -> Result<bool> {
+        static POINT_OUT: LazyLock<String> =
+            LazyLock::new(|| as_function(&[include_str!("js/listeners.js")], "pointOutListeners"));
+        // A page could notice it.
+        if self.parent.is_some() || self.page()?.tab()?.session()?.options.stealth {
+            return Ok(false);
+        }
+        let token = json!(format!("{:x}", fastrand::u64(..)));
+        let kinds = json!(BTreeMap::from(LISTENER_KINDS));
+        let expression = format!("{}(getEventListeners, {kinds}, {token})", *POINT_OUT);
+        self.ask::<usize>("hearListeners", json!([token])).await?;
+        let params =
+            json!({ "expression": expression, "includeCommandLineAPI": true, "silent": true });
+        let fired = self.cdp.call::<Evaluated>("Runtime.evaluate", params).await?.result.value;
+        Ok(fired == Some(self.ask("hearListeners", json!([null])).await?))
+    }
+
+    async fn learn_closed_roots(self: &Arc<Self>, document: &str) -> Result<Roots> {
         // Reading the markup is many times cheaper than describing every node, and most pages have no closed root.
         if self.page()?.chrome_version >= SERIALISES_CLOSED_ROOTS {
             let markup: Box<serde_json::value::RawValue> = self
@@ -148,7 +218,11 @@ impl Frame {
                 |text: &[u8]| memchr::memmem::find_iter(markup.get().as_bytes(), text).count();
             let closed = count(br#"<template shadowrootmode=\"closed\""#);
             if closed == 0 || closed == self.ask::<usize>("closedRootCount", json!([])).await? {
-                return Ok(count(b"<template shadowrootmode=") > 0);
+                return Ok(match (closed, count(b"<template shadowrootmode=")) {
+                    (0, 0) => Roots::None,
+                    (0, _) => Roots::Open,
+                    _ => Roots::Closed,
+                });
             }
         }
         let describe = |mut place: Value| {
@@ -182,7 +256,8 @@ impl Frame {
             }
         }
         let objects: Vec<String> = self.objects(&roots).await?.into_iter().flatten().collect();
-        self.ask_with_objects::<IgnoredAny>("adoptRoots", json!([]), &objects).await.map(|_| true)
+        self.ask_with_objects::<IgnoredAny>("adoptRoots", json!([]), &objects).await?;
+        Ok(Roots::Closed)
     }
 
     async fn learn_listeners(self: &Arc<Self>, document: &str, pierce: bool) -> Result<()> {
@@ -210,13 +285,9 @@ impl Frame {
             else {
                 continue;
             };
-            match kind.as_str() {
-                "click" | "dblclick" | "mousedown" | "mouseup" | "pointerdown" | "pointerup"
-                | "contextmenu" => drop(kinds.insert(node, "click")),
-                "drop" | "mouseenter" | "mouseover" | "pointerenter" | "wheel" => {
-                    kinds.entry(node).or_insert("other");
-                }
-                _ => {}
+            if let Some((_, kind)) = LISTENER_KINDS.iter().find(|(event, _)| *event == kind) {
+                let known = kinds.entry(node).or_insert(*kind);
+                *known = if *kind == "click" { kind } else { known };
             }
         }
         let (nodes, kinds): (Vec<i64>, Vec<&str>) =

@@ -2,8 +2,9 @@
 import { boxesOf, closest, elementAt, isVisible, isWithin, nextFrame, parentOf } from "./dom.js";
 import { standIn } from "./query.js";
 import { idFor, sight } from "./refs.js";
+import { mayMove, whenIdle } from "./rest.js";
 import { INTERACTIVE, isDisabled, roleOf } from "./roles.js";
-import { mayMove } from "./watch.js";
+import { activity } from "./watch.js";
 
 /** @typedef {{x: number, y: number}} Point */
 /** Why an attempt failed. `by` is the element in the way. @typedef {{blocked: string, by?: Described}} Blocked */
@@ -108,10 +109,16 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
     const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
     shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
   }
-  const scrolled = scroll || String(scrollOffsets(shape)) !== offsets;
-  // Scrolling may set a sticky header or a lazy list in motion.
-  if (scrolled) await nextFrame();
-  if (mayMove(shape) && (await isMoving(shape, scrolled))) return { blocked: "moving" };
+  const reached = String(scrollOffsets(shape));
+  const scrolled = scroll || reached !== offsets;
+  if (scrolled) {
+    // Scrolling may set a sticky header or a lazy list in motion. If not, our own jump is over.
+    const { scrolledAt } = activity;
+    await nextFrame();
+    await whenIdle();
+    if (String(scrollOffsets(shape)) === reached) activity.scrolledAt = scrolledAt;
+  }
+  if (mayMove(shape) && (await isMoving(shape))) return { blocked: "moving" };
   if (!el.isConnected) return { blocked: "detached" };
   const point = pointOn(el, loosely);
   if ("blocked" in point) return point;
@@ -133,14 +140,14 @@ export async function middleInView(el) {
   return points.find(shows) ?? points[0] ?? { x: 0, y: 0 };
 }
 
-/** A pulsing button never rests, but its middle stays put, which is enough. @param {Element} el @param {boolean} framed A frame has just begun. */
-async function isMoving(el, framed) {
+/** A pulsing button never rests, but its middle stays put, which is enough. @param {Element} el */
+async function isMoving(el) {
   const middle = () => {
     const box = el.getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2];
   };
   // An animation moves only as frames begin, so measure at the start of two.
-  if (!framed) await nextFrame();
+  await nextFrame();
   const [x, y] = middle();
   await nextFrame();
   const [laterX, laterY] = middle();

@@ -6,6 +6,8 @@ export const closedRoots = new WeakMap();
 /** The frame in each frame element, as found over CDP. @type {WeakMap<Element, string>} */
 export const frameIds = new WeakMap();
 
+const { ELEMENT_NODE, TEXT_NODE } = Node;
+
 const RELIED_ON = [
   "parentNode",
   "firstChild",
@@ -19,6 +21,8 @@ const RELIED_ON = [
   "closest",
   "getAttribute",
   "hasAttribute",
+  "hasChildNodes",
+  "firstElementChild",
 ];
 
 /** A form's fields replace its members of the same names, in our world too. Such a form is left out of the tree.
@@ -48,8 +52,8 @@ export function parentOf(node) {
 
 /** @param {Element} el @returns {Node[]} */
 export function childrenOf(el) {
-  const assigned = el instanceof HTMLSlotElement ? el.assignedNodes() : [];
-  return assigned.length ? assigned : siblingsFrom((shadowOf(el) ?? el).firstChild, []);
+  const assigned = el.localName === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : null;
+  return assigned?.length ? assigned : siblingsFrom((shadowOf(el) ?? el).firstChild, []);
 }
 
 /** @param {Node | null} node @param {Node[]} found */
@@ -180,7 +184,7 @@ export function isPassword(el) {
 
 /** @param {string} text */
 export function squash(text) {
-  return text.replace(/\s+/g, " ").trim();
+  return (/[^\S ]| {2}/.test(text) ? text.replace(/\s+/g, " ") : text).trim();
 }
 
 /** Elements whose text is never drawn. */
@@ -198,19 +202,55 @@ export const UNDRAWN = new Set([
 
 /** The children that are drawn: a closed `details` shows only its summary. @param {Element} el */
 export function drawnChildren(el) {
-  if (el instanceof HTMLDetailsElement && !el.open) return [...el.querySelectorAll(":scope > summary")].slice(0, 1);
+  if (el.localName === "details" && el instanceof HTMLDetailsElement && !el.open)
+    return [...el.querySelectorAll(":scope > summary")].slice(0, 1);
   return childrenOf(el);
 }
 
+/** The drawn children: elements, and the words of text nodes. @param {Element} el @returns {(Element | string)[]} */
+export function contentOf(el) {
+  const tag = el.localName;
+  // Touching a text node from a script costs far more than reading its parent's text.
+  if (!el.firstElementChild && tag !== "slot" && tag !== "details" && !shadowOf(el)) return [el.textContent ?? ""];
+  const content = [];
+  for (const child of drawnChildren(el)) {
+    const type = child.nodeType;
+    if (type === TEXT_NODE) content.push(/** @type {Text} */ (child).data);
+    else if (type === ELEMENT_NODE) content.push(/** @type {Element} */ (child));
+  }
+  return content;
+}
+
+const PLAIN_TAGS = new Set(["span", "div", "code", "b", "i", "em", "strong", "small", "sub", "sup"]);
+
+/** Whether its markup says nothing of a role, a name or a state. @param {Element} el @param {string} tag */
+export function isPlain(el, tag) {
+  if (!PLAIN_TAGS.has(tag)) return false;
+  for (const name of el.getAttributeNames()) {
+    if (name !== "class" && name !== "id" && name !== "style" && !name.startsWith("data-")) return false;
+  }
+  return true;
+}
+
+/** How many frames and timers this world has asked for. */
+let scheduledByUs = 0;
+
 /** Resolves after the next frame, or soon anyway, as a hidden page draws none. */
 export function nextFrame() {
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, 50);
-  });
+  scheduledByUs++;
+  return Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), nextTask(50)]);
 }
 
 /** Resolves after the timers that are already due. */
-export function nextTask() {
-  return new Promise((resolve) => setTimeout(resolve));
+export function nextTask(delay = 0) {
+  scheduledByUs++;
+  return new Promise((resolve) => setTimeout(resolve, delay));
+}
+
+/** How many frames and timers the page has asked for. All worlds draw their ids from the same two counters. */
+export function scheduledByPage() {
+  const [frame, timer] = [requestAnimationFrame(() => {}), setTimeout(() => {})];
+  cancelAnimationFrame(frame);
+  clearTimeout(timer);
+  return frame + timer - (scheduledByUs += 2);
 }

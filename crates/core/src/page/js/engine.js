@@ -2,7 +2,6 @@
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
 import { currentRoute } from "./context.js";
 import {
-  closedRoots,
   closest,
   elementAt,
   focusedElement,
@@ -19,11 +18,13 @@ import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js"
 import { search, select, standIn } from "./query.js";
 import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./refs.js";
 import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
+import { noteAction, rest } from "./rest.js";
 import { roleOf, statesOf, valueOf } from "./roles.js";
 import { scrollWithin } from "./scroll.js";
 import { safeHtml, visibleText } from "./text.js";
-import { listening, refresh, tree } from "./tree.js";
-import { activity, catchUp, markDirty, observe, rest, stopWatching } from "./watch.js";
+import { refresh, tree } from "./tree.js";
+import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./unseen.js";
+import { activity, catchUp, markDirty, observe, stopWatching } from "./watch.js";
 
 /** @typedef {import("./aim.js").Point} Point */
 
@@ -36,8 +37,6 @@ const acted = {
   route: "",
   changes: 0,
 };
-/** @type {Set<Element>} */
-const closedHosts = new Set();
 
 class Detached extends Error {}
 
@@ -54,6 +53,7 @@ function actOn(id) {
   if (el !== acted.on) acted.before = acted.on;
   acted.on = el;
   acted.route = currentRoute();
+  noteAction();
   return el;
 }
 
@@ -86,34 +86,15 @@ const methods = {
     frameElements.set(frameId, new WeakRef(el));
     markDirty(el);
   },
-  /** @param {ShadowRoot[]} roots */
-  adoptRoots(...roots) {
-    // The frames of one process are described together, so some roots are another's.
-    for (const root of roots.filter((each) => each.ownerDocument === document && !closedHosts.has(each.host))) {
-      closedRoots.set(root.host, root);
-      closedHosts.add(root.host);
-      observe(root);
-      markDirty(root.host);
-    }
-  },
-  closedRootCount() {
-    for (const host of closedHosts) if (!host.isConnected) closedHosts.delete(host);
-    return closedHosts.size;
-  },
-  /** @param {("click" | "other")[]} kinds @param {Node[]} nodes */
-  adoptListeners(kinds, ...nodes) {
-    nodes.forEach((node, i) => {
-      if (!(node instanceof Element) || node.ownerDocument !== document) return;
-      listening.set(node, kinds[i]);
-      markDirty(node);
-    });
-  },
+  accountFor,
+  adoptRoots,
+  closedRootCount,
+  adoptListeners,
+  hearListeners,
   /** @param {number | null} scope @param {boolean} urls */
   view: (scope, urls) => wholeView(scope ? elementFor(scope) : null, urls),
-  /** @param {number} patience */
-  async rest(patience) {
-    await rest(acted.on, patience);
-  },
+  /** @param {number} patience @param {boolean} again */
+  rest: (patience, again) => rest(acted.on, patience, again),
   /** @param {boolean} scanned CDP has looked for what a walk cannot see. */
   changes(scanned) {
     if (acted.on?.isConnected) acknowledge(acted.on, acted.route);

@@ -1,5 +1,5 @@
 // Accessible names, after the W3C accessible name computation.
-import { UNDRAWN, drawnChildren, isPassword, squash } from "./dom.js";
+import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./dom.js";
 import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
 
 /**
@@ -99,25 +99,31 @@ function nativeName(el, naming) {
 /** @param {Element} el @param {Naming} naming @returns {string} */
 function contentName(el, naming) {
   let text = naming.generated ? generatedText(el, "::before") : "";
-  for (const child of drawnChildren(el)) {
-    if (child instanceof Text) text += child.data;
-    else if (child instanceof Element && !naming.seen.has(child)) text += childName(child, naming);
+  for (const child of contentOf(el)) {
+    if (typeof child === "string") text += child;
+    else if (!naming.seen.has(child)) text += childName(child, naming);
   }
   return naming.generated ? text + generatedText(el, "::after") : text;
 }
 
 /** @param {Element} el @param {Naming} naming */
 function childName(el, naming) {
-  if (UNDRAWN.has(el.localName)) return "";
-  if (el.localName === "br") return " ";
+  const tag = el.localName;
+  if (UNDRAWN.has(tag)) return "";
+  if (tag === "br") return " ";
   const style = getComputedStyle(el);
   const display = style.display;
+  if (display === "inline" && isPlain(el, tag))
+    return naming.hidden || style.visibility === "visible" ? contentName(el, naming) : "";
   const hidden = display === "none" || style.visibility !== "visible" || el.getAttribute("aria-hidden") === "true";
   if (hidden && !naming.hidden) return "";
   // A tree item is not named after the items under it.
   if (!naming.labelled && /^(group|menu|tree|listbox)$/.test(el.getAttribute("role") ?? "")) return "";
   naming.seen.add(el);
-  const text = partName(el, naming);
+  // A link or heading reads as it does in its own line.
+  const isText = naming.generated && /^(a|h\d)$/.test(tag);
+  const text =
+    (isText && partName(el, { ...naming, seen: new Set(naming.seen), generated: false })) || partName(el, naming);
   const runsOn =
     (display === "inline" || display === "contents") && el.localName !== "img" && !el.hasAttribute("aria-label");
   return runsOn ? text : ` ${text} `;

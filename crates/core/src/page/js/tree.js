@@ -3,10 +3,11 @@ import {
   UNDRAWN,
   childrenOf,
   closest,
-  drawnChildren,
+  contentOf,
   elementAt,
   imageOf,
   isEditable,
+  isPlain,
   isVisible,
   parentOf,
   shadowOf,
@@ -44,7 +45,10 @@ let controls = new Map();
 /** @type {Line[]} */
 let wantRefs = [];
 const BREAK = "\n";
+/** The edge of an inline box. It parts words, but not a word from its punctuation. */
+const GAP = "\u2063";
 const MAX_DEPTH = 1000;
+const POINTING = /pointer|grab|move/;
 
 /** Brings the tree up to date. @param {boolean} whole Trust nothing from earlier walks. */
 export function refresh(whole) {
@@ -57,7 +61,10 @@ export function refresh(whole) {
   }
   tree.walk++;
   const root = document.documentElement;
-  tree.lines = root ? joinText(visit(root, { pointer: false, pre: false, fresh, depth: 0 }), false) : [];
+  /** @type {Part[]} */
+  const all = [];
+  if (root) visit(root, { pointer: false, pre: false, fresh, depth: 0 }, all);
+  tree.lines = joinText(all, false);
   register(/** @type {import("./refs.js").Sighting[]} */ (wantRefs));
   if (fresh) releaseRemoved();
   wantRefs = [];
@@ -68,7 +75,11 @@ export function refresh(whole) {
 
 /** The lines of one element, after a refresh. @param {Element} el */
 export function linesOf(el) {
-  return joinText(parts.get(el) ?? [], false);
+  /** @type {Part[]} */
+  const own = [];
+  const pre = !!closest(parentOf(el), (each) => each.localName === "pre");
+  if (parts.has(el) || isVisible(el)) visit(el, { pointer: true, pre, fresh: false, depth: 0 }, own);
+  return joinText(own, false);
 }
 
 /** @param {Element} el */
@@ -77,59 +88,80 @@ function controlState(el) {
   return `${checked} ${indeterminate} ${value} ${selectedOptions ? [...selectedOptions].map((o) => o.index) : ""}`;
 }
 
-/** @param {Element} el @param {Inherited} inherited @returns {Part[]} */
-function visit(el, inherited) {
-  const known = inherited.fresh || stale.has(el) ? undefined : parts.get(el);
-  if (known) return known;
-  const built = build(el, inherited);
-  parts.set(el, built);
-  return built;
+/** Adds an element's parts to `out`. @param {Element} el @param {Inherited} inherited @param {Part[]} out */
+function visit(el, inherited, out) {
+  let own = inherited.fresh || stale.has(el) ? undefined : parts.get(el);
+  if (!own) {
+    const tag = el.localName;
+    if (UNDRAWN.has(tag) || inherited.depth > MAX_DEPTH) return;
+    const style = getComputedStyle(el);
+    const plain = isPlain(el, tag) && !listening.has(el);
+    if (plain && addWords(el, style, inherited, out)) return;
+    own = plain || !isLeftOut(el) ? build(el, style, plain, inherited) : [];
+    parts.set(el, own);
+  }
+  for (let i = 0; i < own.length; i++) out.push(own[i]);
 }
 
-/** @param {Element} el @param {Inherited} inherited @returns {Part[]} */
-function build(el, inherited) {
+/** Most elements of a long page only style a few words. They are quicker to read again than to keep.
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Inherited} inherited @param {Part[]} out */
+function addWords(el, style, inherited, out) {
+  const words = !el.firstElementChild && !shadowOf(el) && el.textContent;
+  if (!words || style.display !== "inline" || style.visibility !== "visible") return false;
+  if (!inherited.pointer && POINTING.test(style.cursor)) return false;
+  if (tree.walk > 1) parts.delete(el);
+  out.push(words === BREAK && !inherited.pre ? " " : words);
+  return true;
+}
+
+/** @param {Element} el */
+function isLeftOut(el) {
+  return (
+    el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert") || el.getAttribute("hidden") === "until-found"
+  );
+}
+
+/** @param {Element} el @param {CSSStyleDeclaration} style @param {boolean} plain @param {Inherited} inherited
+ * @returns {Part[]} */
+function build(el, style, plain, inherited) {
   const tag = el.localName;
-  if (UNDRAWN.has(tag) || inherited.depth > MAX_DEPTH) return [];
   if (tag === "br") return [inherited.pre ? "\n" : " "];
-  if (
-    el.getAttribute("aria-hidden") === "true" ||
-    el.hasAttribute("inert") ||
-    el.getAttribute("hidden") === "until-found"
-  )
-    return [];
-  const style = getComputedStyle(el);
   const display = style.display;
   if (display === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
   const visible = style.visibility === "visible";
-  const pointer = /pointer|grab|move/.test(style.cursor);
+  const pointer = POINTING.test(style.cursor);
   const pre = inherited.pre || tag === "pre";
-  const role = visible ? roleOf(el) : null;
+  const role = visible && !plain ? roleOf(el) : null;
   const fresh = inherited.fresh || dirty.has(el);
-  if (fresh && !parts.has(el) && mayHideMore(el)) tree.unknown = true;
-  const inner = isLeaf(el, role) ? [] : visitChildren(el, visible, { pointer, pre, fresh, depth: inherited.depth + 1 });
+  if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
+  const inner =
+    !plain && isLeaf(el, role) ? [] : visitChildren(el, visible, { pointer, pre, fresh, depth: inherited.depth + 1 });
   const inline = display === "inline" || display === "contents";
   const scrolls = visible && !inline && isScrollable(el, style);
-  const reacts = visible && !INTERACTIVE.has(role ?? "") && isClickable(el, pointer && !inherited.pointer, inner);
+  const points = pointer && !inherited.pointer;
+  const reacts = visible && (points || !plain) && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
   const marked =
     scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
-  const shown = role ?? (reacts ? "clickable" : marked || (visible && !inline && hasAuthorName(el)) ? "group" : null);
+  const named = !role && visible && !inline && !plain && hasAuthorName(el);
+  const shown = role ?? (reacts ? "clickable" : marked || named ? "group" : null);
   if (!shown) {
     if (inline) return inner;
     if (pre) return [...inner, "\n"];
-    return display.startsWith("inline") ? [" ", ...inner, " "] : [BREAK, ...joinText(inner, false), BREAK];
+    return display.startsWith("inline") ? [GAP, ...inner, GAP] : [BREAK, ...joinText(inner, false), BREAK];
   }
   const line = newLine(shown, nameOf(el, shown), valueOf(el, shown), el);
   line.states = statesOf(el, shown);
   if (scrolls) line.states.push("scrollable");
   if (reacts && role) line.states.push("clickable");
-  line.children = el instanceof HTMLSelectElement ? optionLines(el) : joinText(inner, pre);
-  if ("value" in el && "form" in el && tag !== "button") controls.set(el, controlState(el));
+  line.children = tag === "select" && el instanceof HTMLSelectElement ? optionLines(el) : joinText(inner, pre);
+  if (tag !== "a" && tag !== "button" && "value" in el && "form" in el) controls.set(el, controlState(el));
   const wantsRef = INTERACTIVE.has(shown) || reacts || marked || (line.name !== "" && shown !== "iframe");
   if (wantsRef) wantRefs.push(line);
   else line.id = 0;
   // A code sample is read whole, with its links listed after it.
-  const runningText = inherited.pre && shown === "link" ? inner.filter((part) => typeof part === "string") : [];
-  return [...runningText, ...prune(line, wantsRef)];
+  if (inherited.pre && shown === "link")
+    return [...inner.filter((part) => typeof part === "string"), ...prune(line, true)];
+  return prune(line, wantsRef);
 }
 
 /** Ids are given after the walk. Until then, this marks the lines that will get one. */
@@ -147,10 +179,10 @@ function isLeaf(el, role) {
 }
 
 /** A custom element with no root in sight, or an empty box that takes up room, may hold a closed root.
- * @param {Element} el */
-function mayHideMore(el) {
-  if (tree.unknown || shadowOf(el)) return false;
-  return el.localName.includes("-") || (!el.firstChild && /^(div|span|section|p)$/.test(el.localName));
+ * @param {Element} el @param {string} tag */
+function mayHideMore(el, tag) {
+  if (tree.unknown) return false;
+  return (tag.includes("-") || (/^(div|span|section|p)$/.test(tag) && !el.hasChildNodes())) && !shadowOf(el);
 }
 
 /** @param {Element} el @param {boolean} visible @param {Inherited} inherited */
@@ -159,14 +191,10 @@ function visitChildren(el, visible, inherited) {
   if (shadow) observe(shadow);
   /** @type {Part[]} */
   const inner = [];
-  for (const child of drawnChildren(el)) {
-    if (child.nodeType === Node.TEXT_NODE) {
-      // A lone newline would read as a break.
-      const { data } = /** @type {Text} */ (child);
-      if (visible) inner.push(data === BREAK && !inherited.pre ? " " : data);
-    } else if (child.nodeType === Node.ELEMENT_NODE) {
-      for (const part of visit(/** @type {Element} */ (child), inherited)) inner.push(part);
-    }
+  for (const child of contentOf(el)) {
+    if (typeof child !== "string") visit(child, inherited, inner);
+    // A lone newline would read as a break.
+    else if (visible) inner.push(child === BREAK && !inherited.pre ? " " : child);
   }
   return inner;
 }
@@ -212,23 +240,31 @@ function joinText(list, pre) {
   /** @type {Line[]} */
   const lines = [];
   let text = "";
-  const flush = () => {
-    const value = text && (pre ? text.replace(/^\n+|\s+$/g, "") : squash(text));
-    if (value) lines[pre ? "unshift" : "push"](newLine("text", "", value, null));
-    text = "";
-  };
-  for (const part of list) {
-    if (typeof part !== "string") {
-      if (!pre) flush();
-      lines.push(part);
-    } else if (part === BREAK && !pre) flush();
-    else text += part;
+  let gap = false;
+  for (let i = 0; i <= list.length; i++) {
+    const part = i < list.length ? list[i] : null;
+    if (part === GAP) gap = !/[([]$/.test(text);
+    else if (typeof part === "string" && (pre || part !== BREAK)) {
+      text += gap && !/^[,.;:!?)\]]+(\s|$)/.test(part) ? ` ${part}` : part;
+      gap = false;
+    } else {
+      if (text && (!pre || !part)) {
+        const value = pre ? text.replace(/^\n+/, "").trimEnd() : squash(text);
+        if (value) lines[pre ? "unshift" : "push"](newLine("text", "", value, null));
+        text = "";
+      }
+      if (part && typeof part !== "string") lines.push(part);
+    }
   }
-  flush();
-  // A label beside its control says the same thing twice.
-  const names = (/** @type {Line} */ text, /** @type {Line | undefined} */ other) =>
-    other?.name === text.value && other.role !== "link" && INTERACTIVE.has(other.role);
-  return lines.filter((line, i) => line.role !== "text" || !(names(line, lines[i + 1]) || names(line, lines[i - 1])));
+  if (lines.length < 2) return lines;
+  return lines.filter(
+    (line, i) => line.role !== "text" || !(isLabelOf(line, lines[i + 1]) || isLabelOf(line, lines[i - 1])),
+  );
+}
+
+/** A label beside its control says the same thing twice. @param {Line} text @param {Line | undefined} other */
+function isLabelOf(text, other) {
+  return other?.name === text.value && other.role !== "link" && INTERACTIVE.has(other.role);
 }
 
 /** Drops what a line says twice, and lines that say nothing. @param {Line} line @param {boolean} hasRef @returns {Part[]} */

@@ -1,5 +1,5 @@
-// Notices what changes, so that only that part is walked again, and tells when the page is at rest.
-import { isWithin, nextFrame, nextTask, parentOf, passwords } from "./dom.js";
+// Notices what changes, so that only that part is walked again.
+import { parentOf, passwords } from "./dom.js";
 
 /** Elements with a changed descendant. @type {Set<Element>} */
 export const stale = new Set();
@@ -16,8 +16,23 @@ const listeners = new AbortController();
 /** Past this many marks, walking everything is as quick, and the sets stop holding removed nodes. */
 const MAX_MARKS = 20000;
 
-/** `at` is the time of the last change or scroll. `count` leaves out what ticks by itself. */
-export const activity = { at: -Infinity, count: 0, overflowed: false };
+/** To reshape is to change more than words. The counts leave out what ticks by itself. */
+export const activity = {
+  changedAt: -Infinity,
+  reshapedAt: -Infinity,
+  scrolledAt: -Infinity,
+  answeredAt: -Infinity,
+  count: 0,
+  reshapes: 0,
+  overflowed: false,
+};
+const answers = new PerformanceObserver((list) => noteAnswers(list.getEntries()));
+answers.observe({ type: "resource" });
+
+/** @param {PerformanceEntry[]} entries */
+function noteAnswers(entries) {
+  for (const entry of entries) activity.answeredAt = Math.max(activity.answeredAt, entry.startTime + entry.duration);
+}
 
 /** @param {Document | ShadowRoot} root */
 export function observe(root) {
@@ -31,18 +46,20 @@ export function observe(root) {
     attributeOldValue: true,
   });
   const options = { capture: true, passive: true, signal: listeners.signal };
-  root.addEventListener("scroll", () => (activity.at = performance.now()), options);
+  root.addEventListener("scroll", () => (activity.scrolledAt = performance.now()), options);
   root.addEventListener("toggle", (event) => markDirty(/** @type {Element} */ (event.target)), options);
 }
 
 export function stopWatching() {
   observer.disconnect();
+  answers.disconnect();
   listeners.abort();
 }
 
 /** Takes in changes that the observer has not been told of yet. */
 export function catchUp() {
   note(observer.takeRecords());
+  noteAnswers(answers.takeRecords());
 }
 
 /** @param {Element | null} el */
@@ -85,8 +102,13 @@ function note(records) {
     }
     const last = rhythm.get(target);
     if (last?.at !== now) rhythm.set(target, { at: now, run: last && now - last.at < 120 ? last.run + 1 : 0 });
-    if ((last?.run ?? 0) < 30) activity.count++;
-    activity.at = now;
+    const ticks = (last?.run ?? 0) >= 30;
+    if (!ticks) activity.count++;
+    activity.changedAt = now;
+    if (attributeName || holdsElement(record.addedNodes) || holdsElement(record.removedNodes)) {
+      if (!ticks) activity.reshapes++;
+      activity.reshapedAt = now;
+    }
   }
   if (stale.size > MAX_MARKS) {
     activity.overflowed = true;
@@ -95,41 +117,8 @@ function note(records) {
   }
 }
 
-const MOVING =
-  /^(transform|translate|scale|rotate|offset|left|right|top|bottom|inset|margin|padding|(max|min)?(width|height))/i;
-const REVEALING = /^(visibility|display|opacity|(max)?height|transform)/i;
-
-/** @param {RegExp} properties @param {(el: Element) => boolean} concerns */
-function animations(properties, concerns) {
-  return document.getAnimations().filter(({ playState, effect }) => {
-    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
-    if (!effect.target || !concerns(effect.target)) return false;
-    const names = effect.getKeyframes().flatMap(Object.keys);
-    return names.some((name) => name !== "offset" && properties.test(name));
-  });
-}
-
-/** Whether `el` could be in motion. If not, it need not be watched for a frame. @param {Element} el */
-export function mayMove(el) {
-  catchUp();
-  const root = el.getRootNode();
-  if (root instanceof ShadowRoot && root.getAnimations().length) return true;
-  return performance.now() - activity.at < 50 || animations(MOVING, () => true).length > 0;
-}
-
-/** Waits until a frame passes with no change, for at most `patience` ms.
- * @param {Element | null} target Its own transitions are feedback, and not waited for. @param {number} patience */
-export async function rest(target, patience) {
-  const deadline = performance.now() + patience;
-  const matters = (/** @type {Element} */ el) => !target || !isWithin(el, target);
-  const ending = (/** @type {Animation} */ { effect, currentTime }) =>
-    Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
-  for (let before = -1; performance.now() < deadline;) {
-    catchUp();
-    const running = animations(REVEALING, matters).filter(ending);
-    if (before === activity.count && !running.length) return;
-    before = activity.count;
-    for (const { effect } of running) markDirty(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target));
-    await Promise.all([nextFrame(), nextTask()]);
-  }
+/** @param {NodeList} nodes */
+function holdsElement(nodes) {
+  for (const node of nodes) if (node instanceof Element) return true;
+  return false;
 }

@@ -1,0 +1,73 @@
+// Tells when the page is at rest. A frame takes 16 ms, so one is waited for only where something may come of it.
+import { isWithin, nextFrame, nextTask, scheduledByPage } from "./dom.js";
+import { activity, catchUp, markDirty } from "./watch.js";
+
+const MOVING =
+  /^(transform|translate|scale|rotate|offset|left|right|top|bottom|inset|margin|padding|(max|min)?(width|height))/i;
+const REVEALING = /^(visibility|display|opacity|(max)?height|transform)/i;
+
+/** @param {RegExp} properties @param {(el: Element) => boolean} concerns */
+function animations(properties, concerns) {
+  return document.getAnimations().filter(({ playState, effect }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
+    if (!effect.target || !concerns(effect.target)) return false;
+    const names = effect.getKeyframes().flatMap(Object.keys);
+    return names.some((name) => name !== "offset" && properties.test(name));
+  });
+}
+
+/** How things stood when the action began, and at the start of the last frame that was waited for. */
+const since = { scheduled: -1, reshapes: -1, framedAt: -Infinity };
+
+export function noteAction() {
+  since.scheduled = scheduledByPage();
+}
+
+/** Resolves once the page has no task waiting, or soon anyway. */
+export function whenIdle() {
+  const { scheduler } = /** @type {{scheduler?: {postTask(task: () => void, options: object): Promise<void>}}} */ (
+    /** @type {unknown} */ (globalThis)
+  );
+  const idle = () => Promise.race([scheduler?.postTask(() => {}, { priority: "background" }), nextTask(20)]);
+  return nextTask().then(idle);
+}
+
+/** Whether `el` could be in motion. If not, it need not be watched for a frame. @param {Element} el */
+export function mayMove(el) {
+  catchUp();
+  const root = el.getRootNode();
+  if (root instanceof ShadowRoot && root.getAnimations().length) return true;
+  const stirredAt = Math.max(activity.reshapedAt, activity.scrolledAt);
+  return performance.now() - stirredAt < 50 || animations(MOVING, () => true).length > 0;
+}
+
+/** Whether the page has answered by changing words alone, and has nothing under way that could change more. */
+function hasHadItsSay() {
+  return (
+    activity.changedAt > activity.answeredAt &&
+    activity.scrolledAt < since.framedAt &&
+    activity.reshapes === since.reshapes &&
+    scheduledByPage() === since.scheduled
+  );
+}
+
+/** Waits until a frame passes with no change, for at most `patience` ms.
+ * @param {Element | null} target Its own transitions are feedback, and not waited for.
+ * @param {number} patience
+ * @param {boolean} again A frame has been waited for since the input. */
+export async function rest(target, patience, again) {
+  const deadline = performance.now() + patience;
+  const matters = (/** @type {Element} */ el) => !target || !isWithin(el, target);
+  const ending = (/** @type {Animation} */ { effect, currentTime }) =>
+    Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
+  for (let before = -1, framed = again; performance.now() < deadline; framed = true) {
+    if (framed && before !== activity.count) await whenIdle();
+    catchUp();
+    const running = animations(REVEALING, matters).filter(ending);
+    if (!running.length && (before === activity.count || (framed && hasHadItsSay()))) return;
+    before = activity.count;
+    Object.assign(since, { reshapes: activity.reshapes, framedAt: performance.now() });
+    for (const { effect } of running) markDirty(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target));
+    await Promise.all([nextFrame(), nextTask()]);
+  }
+}
