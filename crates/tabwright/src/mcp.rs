@@ -1,4 +1,7 @@
-//! The MCP server on stdio.
+//! The MCP server, on stdio or HTTP.
+
+mod host;
+mod http;
 
 use std::sync::Arc;
 
@@ -12,10 +15,10 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabwright_core::tool::{Block, Effect, Scope};
-use tabwright_core::{Caller, Code, Error, Home, Hosting, Output, Peer, Result, Service, Tool};
+use tabwright_core::{Code, Error, Home, Output, Peer, Result, Service, Tool};
 use tokio::sync::mpsc;
 
-use crate::daemon::Client;
+use host::Host;
 
 const INSTRUCTIONS: &str = "Drives a real Chrome. Call navigate, then snapshot (interactive: true for controls only), then act on refs. \
 An action waits for the page and replies with what changed, so a second snapshot is seldom needed.
@@ -33,41 +36,30 @@ pub struct Options {
     /// The tools to offer: all, core, or groups such as see,act
     #[arg(long, value_name = "SET", value_delimiter = ',', default_value = "all")]
     tools: Vec<String>,
+    #[command(flatten)]
+    http: http::Options,
 }
 
-/// Where calls are carried out.
-enum Host {
-    Here(Arc<Service>, Arc<Caller>),
-    Daemon(Client),
-}
-
+#[derive(Clone)]
 struct Server {
     host: Arc<Host>,
-    offered: Vec<Tool>,
+    offered: Arc<[Tool]>,
 }
 
 pub async fn serve(options: Options) -> Result<()> {
-    let offered = choose(Service::catalog(crate::extensions()), &options.tools)?;
-    let (home, caller) =
-        (Home::from_env()?, Caller::here(format!("mcp-{:016x}", fastrand::u64(..)), false));
-    let host = Arc::new(match options.standalone {
-        true => Host::Here(
-            Service::new(home, Hosting::Standalone, crate::extensions()),
-            Arc::new(caller),
-        ),
-        false => Host::Daemon(Client::new(home, caller)),
-    });
-    if let Host::Here(service, _) = &*host {
-        service.start().await;
-    }
+    let offered = choose(Service::catalog(crate::extensions()), &options.tools)?.into();
+    let home = Home::from_env()?;
+    let listener = options.http.listen(&home).await?;
+    let host = Arc::new(Host::start(home, options.standalone).await);
     let server = Server { host: host.clone(), offered };
-    tokio::select! {
-        _ = async { server.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() } => {}
-        () = crate::asked_to_quit() => {}
+    match listener {
+        Some(listener) => listener.serve(server).await,
+        None => tokio::select! {
+            _ = async { server.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() } => {}
+            () = crate::asked_to_quit() => {}
+        },
     }
-    if let Host::Here(service, _) = &*host {
-        service.stop().await;
-    }
+    host.stop().await;
     Ok(())
 }
 
@@ -173,14 +165,7 @@ impl ServerHandler for Server {
         }
         let (progress, mut reports) = mpsc::unbounded_channel();
         let peer = Arc::new(McpPeer { context: context.clone(), progress });
-        let call = async {
-            match &*self.host {
-                Host::Here(service, caller) => {
-                    service.call(&name, args, caller.clone(), peer, context.ct.clone()).await
-                }
-                Host::Daemon(client) => client.call(&name, args, peer, context.ct.clone()).await,
-            }
-        };
+        let call = self.host.call(&name, args, peer, &context);
         tokio::pin!(call);
         // Reports are sent from here so that they keep their order, and none follows the result.
         loop {

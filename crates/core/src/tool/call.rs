@@ -24,6 +24,9 @@ pub struct Caller {
     pub client: String,
     /// True for the person at a shell, who may loosen rules. A model may not.
     pub is_user: bool,
+    /// It keeps its current session when it hangs up, as it will be back under the same name.
+    #[serde(default)]
+    pub is_lasting: bool,
     pub cwd: PathBuf,
     pub env: Env,
 }
@@ -34,7 +37,8 @@ impl Caller {
         let env = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let cwd = std::env::current_dir().ok().filter(|cwd| cwd.to_str().is_some());
-        Self { client, is_user, cwd: cwd.unwrap_or_else(|| "/".into()), env: env.collect() }
+        let cwd = cwd.unwrap_or_else(|| "/".into());
+        Self { client, is_user, is_lasting: false, cwd, env: env.collect() }
     }
 
     /// An empty variable counts as not set.

@@ -21,7 +21,7 @@ const SKILL: &str = include_str!("../../skill/SKILL.md");
 
 #[derive(Subcommand)]
 enum Own {
-    /// Serve MCP on stdio
+    /// Serve MCP on stdio or HTTP
     Mcp(mcp::Options),
     /// Show or stop the background process that holds the sessions
     #[command(subcommand)]
@@ -105,7 +105,8 @@ pub fn main() -> ExitCode {
     let matches = command(&catalog, &|name| words.iter().any(|word| word == name)).get_matches();
     crate::start_logging();
     // On one thread, an MCP client's calls start in the order in which they came.
-    let is_server = matches.subcommand_name() == Some("daemon");
+    let is_server = matches.subcommand_name() == Some("daemon")
+        || matches.subcommand_matches("mcp").is_some_and(|mcp| mcp.contains_id("http"));
     let mut builder = if is_server {
         tokio::runtime::Builder::new_multi_thread()
     } else {

@@ -192,6 +192,13 @@ impl Client {
     }
 }
 
+/// The daemon hears of it by the socket closing.
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.link.get_mut().iter().for_each(|link| link.closed.cancel());
+    }
+}
+
 impl Link {
     async fn request(
         &self,
@@ -222,7 +229,7 @@ impl Link {
             let _ =
                 self.waiting.lock().remove(&id).map(|waiting| waiting.answer.send(output).is_ok());
         };
-        while let Ok(Some(line)) = lines.next_line().await {
+        while let Some(Ok(Some(line))) = self.closed.run_until_cancelled(lines.next_line()).await {
             match serde_json::from_str(&line) {
                 Ok(ToClient::Done { id, output }) => answer(id, Some(output)),
                 Ok(ToClient::NotStarted { id }) => answer(id, None),

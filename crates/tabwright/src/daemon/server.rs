@@ -140,8 +140,9 @@ impl Daemon {
             }
         }
         connection.running.lock().values().for_each(CancellationToken::cancel);
-        // All commands are one lasting client. An MCP client that hangs up is gone for good.
-        if let Some(caller) = caller.filter(|caller| !caller.is_user && !self.calls.is_closed()) {
+        // All commands are one lasting client. An MCP client that hangs up is gone for good, unless it has a name.
+        let leaves = |caller: &Arc<Caller>| !caller.is_user && !caller.is_lasting;
+        if let Some(caller) = caller.filter(|caller| leaves(caller) && !self.calls.is_closed()) {
             self.service.sessions.client_left(&caller.client);
         }
     }
