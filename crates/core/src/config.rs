@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::browser::{Endpoint, Unquoted};
 use crate::security::Rules;
 use crate::{Code, Error, Result, text};
 
@@ -42,9 +43,22 @@ pub struct Profile {
     pub kind: Option<String>,
     /// Opening this profile attaches to the Chrome on this port.
     pub debug_port: Option<u16>,
+    /// These five make up its [`Endpoint`].
+    pub cdp_url: Option<Unquoted>,
+    pub grid_url: Option<Unquoted>,
+    pub headers: Option<Unquoted>,
+    pub capabilities: Option<Unquoted>,
+    pub grid_wait_seconds: Option<u64>,
     /// Written as keys of the profile itself.
     #[serde(default)]
     pub security: Rules,
+}
+
+impl Profile {
+    /// Where its browser is, if that is on another machine.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        Endpoint::of(self).ok().flatten()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -140,6 +154,9 @@ impl Config {
         config.checkpoints = config.read("checkpoints")?;
         config.retention = config.read("retention")?;
         for (index, profile) in config.profiles.iter().enumerate() {
+            Endpoint::of(profile).map_err(|problem| {
+                config.error(None, &format!("in the profile `{}`, {problem}", profile.name))
+            })?;
             if config.profiles[..index]
                 .iter()
                 .any(|other| other.name.eq_ignore_ascii_case(&profile.name))
@@ -187,8 +204,11 @@ impl Config {
     fn lowercase_keys<'a>(&self, table: DeTable<'a>) -> Result<DeTable<'a>> {
         let mut lowered = DeTable::new();
         for (key, mut value) in table {
-            self.lowercase_within(value.get_mut())?;
             let (span, name) = (key.span(), key.get_ref().to_lowercase());
+            // Those keys are WebDriver's, to which case matters.
+            if name != "capabilities" {
+                self.lowercase_within(value.get_mut())?;
+            }
             if lowered.insert(Spanned::new(span.clone(), name.into()), value).is_some() {
                 return Err(
                     self.error(Some(span.start), &format!("`{}` is given twice", key.get_ref()))

@@ -24,6 +24,7 @@ pub enum Code {
     SessionDead,
     LaunchFailed,
     ProfileInUse,
+    NoCapacity,
     ConnectionLost,
     ExtensionNotConnected,
     VersionMismatch,

@@ -18,7 +18,7 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// In a body, `key`, `code` and the like are mostly data, so they count only in an address or a header.
-fn is_credential(name: &str, in_body: bool) -> bool {
+pub(crate) fn is_credential(name: &str, in_body: bool) -> bool {
     const ENDINGS: [&str; 15] = [
         "password",
         "passwd",

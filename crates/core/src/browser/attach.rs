@@ -8,6 +8,7 @@ use async_tungstenite::tungstenite;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::Place;
 use super::backend::{Backend, Link};
 use crate::cdp::Transport;
 use crate::{Code, Error, Result, Service};
@@ -99,7 +100,9 @@ impl Backend for Attached {
     async fn connect(&self, _service: &Service) -> Result<Link> {
         let address = self.socket_address().await?;
         match tokio::time::timeout(HANDSHAKE_PATIENCE, Transport::web_socket(&address)).await {
-            Ok(Ok(transport)) => Ok(Link { transport, session: None, pid: None }),
+            Ok(Ok(transport)) => {
+                Ok(Link { transport, session: None, pid: None, place: Place::Here })
+            }
             Ok(Err(tungstenite::Error::Http(reply))) if reply.status() == 403 => {
                 Err(declined("the connection was declined in Chrome"))
             }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attach::Attached;
 use super::launch::Launched;
+use super::remote::{Place, Remote};
 use super::supplied::Supplied;
 use crate::cdp::Transport;
 use crate::{Code, Error, Result, Service};
@@ -15,6 +16,7 @@ pub struct Link {
     /// The session that stands for the browser, if the stream's own does not.
     pub session: Option<String>,
     pub pid: Option<u32>,
+    pub place: Place,
 }
 
 /// What not every backend can do.
@@ -65,6 +67,9 @@ pub trait Backend: Send + Sync {
     }
 
     async fn connect(&self, service: &Service) -> Result<Link>;
+
+    /// Its last session has left, whether it was connected or not.
+    async fn release(&self, _service: &Service) {}
 }
 
 /// A backend in the form that is saved with its session.
@@ -74,6 +79,7 @@ pub enum Source {
     Launched(Launched),
     Attached(Attached),
     Supplied(Supplied),
+    Remote(Remote),
 }
 
 impl Source {
@@ -90,6 +96,7 @@ impl Source {
             Self::Launched(backend) => backend,
             Self::Attached(backend) => backend,
             Self::Supplied(backend) => backend,
+            Self::Remote(backend) => backend,
         }
     }
 }

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Browser;
+use super::remote::GridSession;
+use super::{Browser, Place};
 use crate::cdp::{Cdp, CdpEvent};
 use crate::{Home, Result, Tab, platform};
 
@@ -36,9 +37,18 @@ impl Download {
 
 const KEPT_PER_SESSION: usize = 200;
 
+/// How a file gets to a folder.
+enum Way {
+    Into(PathBuf),
+    /// A person's browser saves where they have told it to.
+    Theirs,
+    /// It is saved on the node, and then fetched.
+    ByGrid(Arc<GridSession>, PathBuf),
+    Refused(&'static str),
+}
+
 pub(super) struct Downloads {
-    /// `None` in a person's browser, which saves where they have told it to.
-    folder: Option<PathBuf>,
+    way: Way,
     running: Mutex<HashMap<String, (Weak<Tab>, String)>>,
 }
 
@@ -55,19 +65,30 @@ struct Progress {
 }
 
 impl Downloads {
-    pub fn new(home: &Home, is_owned: bool) -> Result<Self> {
-        Ok(Self {
-            folder: is_owned.then(|| home.folder("downloads")).transpose()?,
-            running: Mutex::default(),
-        })
+    pub fn new(home: &Home, is_owned: bool, place: &Place) -> Result<Self> {
+        let way = match place {
+            Place::Here if is_owned => Way::Into(home.folder("downloads")?),
+            Place::Here => Way::Theirs,
+            Place::Grid(grid) if grid.keeps_downloads() => {
+                Way::ByGrid(grid.clone(), home.folder("downloads")?)
+            }
+            Place::Grid(_) => {
+                Way::Refused("the Grid's nodes do not all run with --enable-managed-downloads true")
+            }
+            Place::Hosted => Way::Refused("a browser behind cdp_url cannot hand over files"),
+        };
+        Ok(Self { way, running: Mutex::default() })
     }
 
     pub fn enable(&self, cdp: &Cdp) {
-        let params = match &self.folder {
-            Some(folder) => {
+        let params = match &self.way {
+            Way::Into(folder) => {
                 json!({ "behavior": "allowAndName", "downloadPath": folder.to_string_lossy(), "eventsEnabled": true })
             }
-            None => json!({ "behavior": "default", "eventsEnabled": true }),
+            Way::Theirs | Way::ByGrid(..) => {
+                json!({ "behavior": "default", "eventsEnabled": true })
+            }
+            Way::Refused(_) => json!({ "behavior": "deny", "eventsEnabled": true }),
         };
         cdp.fire("Browser.setDownloadBehavior", params);
     }
@@ -117,39 +138,75 @@ impl Downloads {
         let Some((tab, filename)) = self.running.lock().get(&progress.guid).cloned() else {
             return;
         };
-        let (state, path) = match (progress.state.as_str(), &self.folder) {
-            ("completed", Some(folder)) => {
-                ("completed", Some(give_name(folder, &progress.guid, &filename)))
-            }
-            ("completed", None) => ("completed", progress.file_path),
-            ("canceled", _) => ("canceled", None),
-            _ => ("in_progress", None),
-        };
-        if state != "in_progress" {
-            self.running.lock().remove(&progress.guid);
+        let Progress { guid, state, received_bytes, file_path, .. } = progress;
+        let news = News { tab, filename, guid, bytes: received_bytes as u64 };
+        if !matches!(state.as_str(), "completed" | "canceled") {
+            return news.record("in_progress", None);
         }
-        let Some((tab, session)) =
-            tab.upgrade().and_then(|tab| tab.session().ok().map(|session| (tab, session)))
-        else {
-            return;
-        };
+        self.running.lock().remove(&news.guid);
+        match &self.way {
+            Way::Refused(why) => news.failed(&format!("was refused: {why}")),
+            _ if state == "canceled" => news.failed("failed or was cancelled"),
+            Way::Theirs => news.completed(file_path),
+            Way::Into(folder) => {
+                news.completed(Some(give_name(folder, &news.guid, &news.filename)))
+            }
+            Way::ByGrid(grid, folder) => {
+                drop(tokio::spawn(news.fetch(grid.clone(), file_path, folder.clone())))
+            }
+        }
+    }
+}
+
+/// What a download's tab is to be told.
+struct News {
+    tab: Weak<Tab>,
+    guid: String,
+    filename: String,
+    bytes: u64,
+}
+
+impl News {
+    fn record(&self, state: &'static str, path: Option<PathBuf>) {
+        let Some(session) = self.tab.upgrade().and_then(|tab| tab.session().ok()) else { return };
         if let Some(download) =
-            session.downloads.lock().iter_mut().find(|download| download.guid == progress.guid)
+            session.downloads.lock().iter_mut().find(|download| download.guid == self.guid)
         {
-            (download.state, download.bytes) = (state, progress.received_bytes as u64);
-            download.path.clone_from(&path);
+            (download.state, download.bytes, download.path) = (state, self.bytes, path);
         }
-        match (state, path) {
-            ("completed", Some(path)) => {
-                tab.note(format!("Downloaded {filename} to {}", path.display()))
+    }
+
+    /// The note comes first, as an action that sees the download end replies at once.
+    fn end(&self, state: &'static str, path: Option<PathBuf>, note: String) {
+        let Some(tab) = self.tab.upgrade() else { return };
+        tab.note(note);
+        self.record(state, path);
+        tab.wake_waiters();
+    }
+
+    fn completed(&self, path: Option<PathBuf>) {
+        let place = path
+            .as_ref()
+            .map_or("the browser's download folder".into(), |path| path.to_string_lossy());
+        let note = format!("Downloaded {} to {place}", self.filename);
+        self.end("completed", path, note);
+    }
+
+    fn failed(&self, how: &str) {
+        self.end("canceled", None, format!("The download of {} {how}", self.filename));
+    }
+
+    async fn fetch(self, grid: Arc<GridSession>, on_node: Option<PathBuf>, folder: PathBuf) {
+        // The node may run Windows, and none of its words may choose our path.
+        let on_node = on_node.map_or(self.filename.clone(), |path| path.to_string_lossy().into());
+        let name = on_node.rsplit(['/', '\\']).next().unwrap_or("");
+        let draft = format!("{:032x}", fastrand::u128(..));
+        match grid.fetch(name, self.bytes, &folder.join(&draft)).await {
+            Ok(()) => self.completed(Some(give_name(&folder, &draft, &self.filename))),
+            Err(error) => {
+                let _ = std::fs::remove_file(folder.join(draft));
+                self.failed(&format!("could not be fetched from the Grid: {error}"));
             }
-            ("completed", None) => {
-                tab.note(format!("Downloaded {filename} to the browser's download folder"))
-            }
-            ("canceled", _) => {
-                tab.note(format!("The download of {filename} failed or was cancelled"))
-            }
-            _ => {}
         }
     }
 }

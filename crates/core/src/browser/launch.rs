@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
+use super::Place;
 use super::backend::{Backend, Link};
 use super::keeper::{Greeting, Orders};
 use crate::cdp::Transport;
@@ -22,9 +23,9 @@ const START_PATIENCE: Duration = Duration::from_secs(45);
 /// How long Chrome waits for a daemon that has died. The next command starts one.
 const DAEMON_GRACE: Duration = Duration::from_secs(300);
 
-const FLAGS: [&str; 13] = [
-    "--remote-debugging-pipe",
-    "--no-startup-window",
+const PIPE_FLAGS: [&str; 2] = ["--remote-debugging-pipe", "--no-startup-window"];
+const HEADLESS_FLAGS: [&str; 3] = ["--headless", "--mute-audio", "--window-size=1280,860"];
+const QUIET_FLAGS: [&str; 11] = [
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
@@ -70,20 +71,42 @@ pub fn browser_program(caller: &Caller, config: &Config) -> Result<PathBuf> {
     }
 }
 
+/// `None` if neither the caller nor the config says.
+pub(super) fn wants_headless(caller: &Caller, config: &Config) -> Result<Option<bool>> {
+    match caller.var("TABWRIGHT_HEADLESS").map(str::to_lowercase).as_deref() {
+        Some("1" | "true") => Ok(Some(true)),
+        Some("0" | "false") => Ok(Some(false)),
+        Some(other) => {
+            Err(Error::new(Code::ConfigError, format!("TABWRIGHT_HEADLESS is `{other}`"))
+                .hint("Set it to 1 or 0."))
+        }
+        None => Ok(config.browser.headless),
+    }
+}
+
+/// For a Chrome that is started for us, here or on a Grid. `more` are the config's.
+pub(super) fn flags(headless: bool, more: &[String]) -> Vec<String> {
+    let mut args: Vec<String> = QUIET_FLAGS.map(String::from).into();
+    let mut disabled = vec![UNWANTED_FEATURES];
+    if headless {
+        disabled.push(UNSEEN_FEATURES);
+        args.extend(HEADLESS_FLAGS.map(String::from));
+    }
+    // Chrome heeds only the last such flag.
+    for arg in more {
+        match arg.strip_prefix("--disable-features=") {
+            Some(features) => disabled.push(features),
+            None => args.push(arg.clone()),
+        }
+    }
+    args.push(format!("--disable-features={}", disabled.join(",")));
+    args
+}
+
 impl Launched {
     pub fn new(caller: &Caller, config: &Config, data_dir: PathBuf) -> Result<Self> {
-        let headless = match caller.var("TABWRIGHT_HEADLESS").map(str::to_lowercase).as_deref() {
-            Some("1" | "true") => true,
-            Some("0" | "false") => false,
-            Some(other) => {
-                return Err(Error::new(
-                    Code::ConfigError,
-                    format!("TABWRIGHT_HEADLESS is `{other}`"),
-                )
-                .hint("Set it to 1 or 0."));
-            }
-            None => config.browser.headless.unwrap_or_else(|| !platform::has_display(&caller.env)),
-        };
+        let headless =
+            wants_headless(caller, config)?.unwrap_or_else(|| !platform::has_display(&caller.env));
         let mut env = caller.env.clone();
         env.retain(|name, _| name != "TABWRIGHT_KEY" && !name.starts_with("ANTHROPIC_"));
         Ok(Self {
@@ -97,25 +120,12 @@ impl Launched {
     }
 
     fn command_line(&self) -> Vec<String> {
-        let mut args: Vec<String> = FLAGS.map(String::from).into();
+        let mut args: Vec<String> = PIPE_FLAGS.map(String::from).into();
         args.push(format!("--user-data-dir={}", self.data_dir.display()));
-        let mut disabled = vec![UNWANTED_FEATURES];
-        if self.headless {
-            disabled.push(UNSEEN_FEATURES);
-            args.extend(["--headless", "--mute-audio", "--window-size=1280,860"].map(String::from));
-        }
         if platform::is_root() {
             args.push("--no-sandbox".into());
         }
-        // Chrome heeds only the last such flag.
-        for arg in &self.args {
-            match arg.strip_prefix("--disable-features=") {
-                Some(features) => disabled.push(features),
-                None => args.push(arg.clone()),
-            }
-        }
-        args.push(format!("--disable-features={}", disabled.join(",")));
-        args
+        [args, flags(self.headless, &self.args)].concat()
     }
 
     async fn start_keeper(&self, service: &Service, socket: &Path) -> Result<Link> {
@@ -165,7 +175,7 @@ impl Launched {
             Transport::nul_separated(tokio::net::UnixStream::from_std(stream).ok()?);
         Some(match serde_json::from_slice(&transport.incoming.next().await?).ok()? {
             Greeting::Ready { pid, session } => {
-                Ok(Link { transport, session: Some(session), pid: Some(pid) })
+                Ok(Link { transport, session: Some(session), pid: Some(pid), place: Place::Here })
             }
             other => Err(self.refusal(other)),
         })

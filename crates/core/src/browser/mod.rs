@@ -6,6 +6,7 @@ pub mod downloads;
 pub mod keeper;
 mod launch;
 mod pool;
+mod remote;
 mod scratch;
 mod supplied;
 
@@ -23,6 +24,7 @@ pub use attach::Attached;
 pub use backend::{Backend, Capability, Link, Source};
 pub use launch::{Launched, browser_program};
 pub(crate) use pool::Pool;
+pub use remote::{Endpoint, Place, Remote, Unquoted};
 pub(crate) use scratch::Scratch;
 pub use supplied::{DISMISSED, Supplied, Supplier};
 
@@ -34,6 +36,7 @@ pub struct Browser {
     pub cdp: Cdp,
     pub pid: Option<u32>,
     pub is_owned: bool,
+    pub place: Place,
     pub major_version: u32,
     pub user_agent: String,
     /// Our tabs, by Chrome's ids.
@@ -90,12 +93,16 @@ impl Browser {
             }
         });
         let cdp = link.session.map_or(root.clone(), |session| root.session(&session));
+        if link.place.is_remote() {
+            tokio::spawn(link.place.clone().watch(cdp.clone()));
+        }
         let version =
             cdp.command(GetVersionParams::default()).await.inspect_err(|_| cdp.disconnect())?;
         let browser = Arc::new(Self {
             cdp: cdp.clone(),
             pid: link.pid,
             is_owned: backend.is_owned(),
+            place: link.place.clone(),
             major_version: version
                 .product
                 .split(['/', '.'])
@@ -105,7 +112,7 @@ impl Browser {
             user_agent: version.user_agent,
             tabs: Mutex::default(),
             scratches: Mutex::default(),
-            downloads: downloads::Downloads::new(service.home(), backend.is_owned())?,
+            downloads: downloads::Downloads::new(service.home(), backend.is_owned(), &link.place)?,
             exited_cleanly,
             dismissal: OnceLock::new(),
         });
@@ -185,9 +192,9 @@ impl Browser {
         self.exited_cleanly.load(Ordering::Relaxed)
     }
 
-    /// Ends a browser of ours and waits until it is gone. Any other is only let go of.
+    /// Ends a browser that we launched and waits until it is gone. Any other is only let go of.
     async fn close(&self) {
-        if self.is_owned {
+        if self.is_owned && !self.place.is_remote() {
             self.cdp.fire(keeper::CLOSE, json!({}));
             let _ = tokio::time::timeout(Duration::from_secs(10), self.cdp.closed()).await;
         }

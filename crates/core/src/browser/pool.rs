@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::remote::Leases;
 use super::{Backend, Browser};
 use crate::{Result, Service};
 
 #[derive(Default)]
 pub(crate) struct Pool {
     slots: parking_lot::Mutex<HashMap<String, Arc<tokio::sync::Mutex<Slot>>>>,
+    pub(super) leases: Leases,
 }
 
 /// Each has a lock of its own, so that a slow launch holds up no other profile.
@@ -40,13 +42,15 @@ impl Pool {
         Ok(browser)
     }
 
-    pub async fn leave(&self, backend: &dyn Backend, session: &str) {
+    pub async fn leave(&self, service: &Service, backend: &dyn Backend, session: &str) {
         let mut slot = self.slot(backend).lock_owned().await;
         slot.sessions.remove(session);
-        if slot.sessions.is_empty()
-            && let Some(browser) = slot.browser.take()
-        {
+        if !slot.sessions.is_empty() {
+            return;
+        }
+        if let Some(browser) = slot.browser.take() {
             browser.close().await;
         }
+        backend.release(service).await;
     }
 }

@@ -3,12 +3,13 @@
 use std::io;
 use std::pin::Pin;
 
+use async_tungstenite::tungstenite::client::IntoClientRequest;
 use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::tungstenite::{self, Message};
 use futures::stream::BoxStream;
 use futures::{Sink, SinkExt, StreamExt, future, sink, stream};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
+use tokio::net::{TcpStream, UnixStream};
 
 /// A sink and a stream of JSON texts. The stream ends when the other side is gone.
 pub struct Transport {
@@ -34,11 +35,22 @@ impl Transport {
         Self { outgoing: Box::pin(outgoing), incoming: incoming.boxed() }
     }
 
-    pub async fn web_socket(url: &str) -> Result<Self, tungstenite::Error> {
+    pub async fn web_socket(request: impl IntoClientRequest) -> Result<Self, tungstenite::Error> {
+        let request = request.into_client_request()?;
+        let uri = request.uri();
+        let port = uri.port_u16().unwrap_or(if uri.scheme_str() == Some("wss") { 443 } else { 80 });
+        let stream =
+            TcpStream::connect((uri.host().unwrap_or("").trim_matches(['[', ']']), port)).await?;
+        // Commands are small and sent in bursts, which Nagle's algorithm would hold up by a round trip.
+        stream.set_nodelay(true)?;
         // A full-page screenshot is far over the default limits.
         let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let (socket, _) =
-            async_tungstenite::tokio::connect_async_with_config(url, Some(unlimited)).await?;
+        let (socket, _) = async_tungstenite::tokio::client_async_tls_with_config(
+            request,
+            stream,
+            Some(unlimited),
+        )
+        .await?;
         let (writer, reader) = StreamExt::split(socket);
         let outgoing = writer
             .sink_map_err(io::Error::other)

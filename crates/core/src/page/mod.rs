@@ -4,6 +4,7 @@
 //! which run in an isolated world of each frame.
 
 mod attempt;
+mod carry;
 mod choices;
 mod cover;
 mod diff;

@@ -6,12 +6,17 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::attempt::{Actor, Obstacle};
+use super::carry::Cargo;
 use super::{Element, Press};
 use crate::{Code, Error, Result};
 
 impl Actor<'_> {
     /// Gives files to an input, or to the chooser that clicking the element opens.
     pub async fn upload(self, selector: &str, files: &[PathBuf]) -> Result<Element> {
+        let cargo = match self.call.session()?.browser()?.place.is_remote() {
+            true => Some(Cargo::load(files).await?),
+            false => None,
+        };
         let attempt = |element: Element, number| async move {
             let (control, field) = element.field().await?;
             if field.kind != "file" {
@@ -67,8 +72,16 @@ impl Actor<'_> {
             )
             .hint("Upload them one at a time."));
         }
-        params["files"] = files.iter().map(|file| file.to_string_lossy()).collect();
-        Self::delivered(self.page.guarded(frame.cdp.run("DOM.setFileInputFiles", params)).await)
-            .map(|_| element)
+        let (method, params) = match cargo {
+            Some(cargo) => (
+                "Runtime.callFunctionOn",
+                frame.guarded(Box::pin(cargo.send(&frame, params))).await?,
+            ),
+            None => {
+                params["files"] = files.iter().map(|file| file.to_string_lossy()).collect();
+                ("DOM.setFileInputFiles", params)
+            }
+        };
+        Self::delivered(self.page.guarded(frame.cdp.run(method, params)).await).map(|_| element)
     }
 }

@@ -99,14 +99,16 @@ pub(crate) fn configured(
     profile: Option<&str>,
     source: Option<&Source>,
 ) -> Result<Rules> {
-    let port = match source {
-        Some(Source::Attached(attached)) => {
-            attached.url.as_ref().and_then(|url| url.port_or_known_default())
-        }
+    let url = match source {
+        Some(Source::Attached(attached)) => attached.url.as_ref(),
         _ => None,
     };
-    let by_port =
-        config.profiles.iter().filter(|profile| port.is_some() && profile.debug_port == port);
+    let by_port = config.profiles.iter().filter(|profile| {
+        url.is_some_and(|url| {
+            profile.debug_port.is_some_and(|port| url.port_or_known_default() == Some(port))
+                || profile.endpoint().is_some_and(|endpoint| endpoint.may_be_at(url))
+        })
+    });
     let profiles = profile.and_then(|name| config.profile(name)).into_iter().chain(by_port);
     profiles
         .into_iter()

@@ -194,8 +194,9 @@ impl Session {
         let browser = self.browser()?;
         let unclaimed =
             browser.targets().await?.into_iter().filter(|info| !browser.is_ours(&info.target_id));
-        // In a browser of ours, a blank tab that nobody claims is one that is just being made.
-        let shown = unclaimed.filter(|info| !browser.is_owned || info.url != "about:blank");
+        // In a browser of ours, a blank tab that nobody claims is one that is just being made, or chromedriver's own.
+        let is_blank = |info: &TargetInfo| matches!(info.url.as_str(), "about:blank" | "data:,");
+        let shown = unclaimed.filter(|info| !browser.is_owned || !is_blank(info));
         let is_allowed = |info: &TargetInfo| {
             let rules = &self.options.rules;
             rules.allowed_domains.is_empty()
@@ -285,7 +286,7 @@ impl Session {
             let _ = tokio::time::timeout(Duration::from_secs(2), leaving).await;
         }
         self.tabs().iter().for_each(Tab::destroyed);
-        self.service.browsers.leave(self.source.backend(), &self.id).await;
+        self.service.browsers.leave(&self.service, self.source.backend(), &self.id).await;
         self.set_status(Status::Dead, "it was closed");
         self.service.emit(&Event::SessionClosed(self));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Options, Session, Sessions, Status};
-use crate::browser::{Attached, Launched, Source, Supplied};
+use crate::browser::{Attached, Launched, Remote, Source, Supplied};
 use crate::{Call, Code, Error, Event, Result, platform, security};
 
 const MAX_SESSIONS: usize = 32;
@@ -90,7 +90,7 @@ impl Session {
             self.service.browsers.join(&self.service, self.source.backend(), &self.id).await?;
         *self.browser.lock() = Some(browser);
         if self.closing.is_cancelled() {
-            self.service.browsers.leave(self.source.backend(), &self.id).await;
+            self.service.browsers.leave(&self.service, self.source.backend(), &self.id).await;
             return Err(Error::new(
                 Code::SessionEnded,
                 "the session was closed while it connected",
@@ -151,6 +151,11 @@ fn source_for(call: &Call, profile: &str, attach: Option<Attached>) -> Result<So
             url: attach.and_then(|given| given.url).or(by_port),
             data_dirs,
         }));
+    }
+    if let Some(endpoint) = configured.and_then(|known| known.endpoint()) {
+        let note = "A remote browser keeps no logins between sessions. restore_snapshot or restore_session_checkpoint brings them.";
+        call.add_meta("_note", note);
+        return Remote::new(call.caller(), call.config(), profile, endpoint).map(Source::Remote);
     }
     if let Some(supplier) = call.service().supplier(profile).filter(|_| own_dir.is_none()) {
         return supplier.find(call.service()).map(Source::Supplied);

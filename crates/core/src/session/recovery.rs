@@ -13,6 +13,8 @@ use crate::{Code, Error, Result, Service, Tab};
 
 const BACKOFF_MS: [u64; 5] = [100, 200, 500, 1000, 2000];
 const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+/// For a remote browser's service that is full or restarting.
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(300);
 /// A page that kills Chrome would otherwise be restored for ever.
 const MAX_RESTARTS: usize = 3;
 const RESTART_WINDOW: Duration = Duration::from_secs(60);
@@ -115,7 +117,11 @@ impl Session {
                     return self.close(&error.message, None).await;
                 }
                 self.set_status(Status::Dead, error.message);
-                return self.service.browsers.leave(self.source.backend(), &self.id).await;
+                return self
+                    .service
+                    .browsers
+                    .leave(&self.service, self.source.backend(), &self.id)
+                    .await;
             }
             self.set_status(Status::Alive, "");
         }
@@ -131,7 +137,8 @@ impl Session {
                 Err(error) => error,
             };
             tracing::info!(session = self.id, code = ?error.code, "not back yet");
-            if started.elapsed() > GIVE_UP_AFTER
+            let is_busy = error.retryable && matches!(self.source, Source::Remote(_));
+            if started.elapsed() > if is_busy { WAIT_FOR_ROOM } else { GIVE_UP_AFTER }
                 || error.code == Code::PermissionDenied
                 || self.closing.is_cancelled()
             {

@@ -183,6 +183,14 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
         .clone()
         .filter(|(at, _)| *at > saved_at)
         .map(|(_, cookies)| cookies);
+    if session.browser()?.place.is_remote() {
+        for (origin, shared) in &logins.storage {
+            // A site without its storage may still work, so the tabs come back regardless.
+            if let Err(error) = super::storage::write_if_empty(session, origin, shared).await {
+                tracing::warn!(session = session.id, code = ?error.code, "storage was not restored");
+            }
+        }
+    }
     if session.source.backend().is_owned() {
         cookies::add_missing(&*session.browser()?, &recent.unwrap_or(logins.cookies)).await?;
     }

@@ -36,6 +36,12 @@ pub struct Shared {
     pub skipped: Vec<String>,
 }
 
+impl Shared {
+    fn is_empty(&self) -> bool {
+        self.local.is_empty() && matches!(self.databases.as_str(), "" | "[]")
+    }
+}
+
 /// What belongs to one tab.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct OfTab {
@@ -118,6 +124,14 @@ pub async fn write_shared(session: &Session, origin: &str, shared: &Shared) -> R
         .run("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": "indexeddb" }))
         .await?;
     run::<IgnoredAny>(&scratch.cdp, &scratch.frame, origin, "write", json!(shared)).await.map(drop)
+}
+
+/// For a browser that has lost its disk. What an origin has there may be newer, and is left alone.
+pub async fn write_if_empty(session: &Session, origin: &str, shared: &Shared) -> Result<()> {
+    if shared.is_empty() || !read_shared(session, origin).await?.is_empty() {
+        return Ok(());
+    }
+    write_shared(session, origin, shared).await
 }
 
 /// `None` if the tab is not showing `origin`, or cannot answer.

@@ -136,6 +136,9 @@ async fn list_profiles(call: Call, _: NoArgs) -> Result<Reply> {
             "name": profile.name, "display_name": profile.display_name, "kind": profile.kind,
             "user_data_dir": profile.user_data_dir, "debug_port": profile.debug_port,
         });
+        if let Some(endpoint) = profile.endpoint() {
+            entry[endpoint.key()] = endpoint.origin().into();
+        }
         super::drop_nulls(&mut entry);
         entry
     });
