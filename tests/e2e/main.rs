@@ -6,6 +6,7 @@ mod protocol;
 mod attaching;
 mod cli;
 mod fields;
+mod fleet;
 mod inspecting;
 mod logins;
 mod navigation;

@@ -135,7 +135,8 @@ impl Rig {
     }
 
     pub fn configure(&self, toml: &str) {
-        std::fs::write(self.home().join("config.toml"), toml).unwrap();
+        let more = self.folder.backend.get().map(Backend::config).unwrap_or_default();
+        std::fs::write(self.home().join("config.toml"), toml.to_owned() + &more).unwrap();
     }
 
     /// The binary, set up for this home.

@@ -1,0 +1,6 @@
+//! The HTTP transport, and browsers on other machines.
+
+mod conformance;
+mod grid;
+mod hosted;
+mod http;
