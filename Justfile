@@ -27,6 +27,11 @@ render *recording: (setup "render")
 bench-render *part:
     cargo bench --locked --workspace --profile dev --bench render -- "$PWD/target/recordings/tutorial" "$@"
 
+# Measure the figures of docs/performance.md, on an idle machine
+bench rounds="5": (setup "test")
+    cargo build --locked --release --package tabwright
+    node tests/bench/speed.js "${CARGO_TARGET_DIR:-target}/release/tabwright" "$@"
+
 # Check formatting, lints and types
 lint:
     cargo fmt --all --check

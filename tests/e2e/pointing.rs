@@ -190,3 +190,28 @@ fn a_reply_has_what_the_action_started_and_nothing_else() {
         "Row 399\n"
     );
 }
+
+#[test]
+fn a_reply_waits_for_the_frames_that_an_action_asks_for() {
+    let (_site, agent) = open(
+        r#"<p id=out>Idle</p><button id=frames>Frames</button><button id=jump>Jump</button>
+        <input id=drawn><input id=shifted><input id=measured>
+        <div id=list style="height: 40px; overflow: auto"><div style="height: 900px"></div></div><script>
+        const say = words => out.textContent = words;
+        const later = words => requestAnimationFrame(() => say(words));
+        document.getElementById("frames").onclick = () => fetch("/").then(r => r.text()).then(() => (say("Half"), later("Whole")));
+        jump.onclick = () => list.scrollTop = 500;
+        list.onscroll = () => say("Scrolled");
+        drawn.oninput = () => later("Drawn");
+        measured.oninput = () => list.style.width = "99px";
+        new ResizeObserver(() => list.style.width && say("Measured")).observe(list);
+        shifted.oninput = () => document.startViewTransition(() => say("Shifted"));</script>"#,
+    );
+    assert_has!(agent.click("#frames"), "+ paragraph: Whole");
+    assert_has!(agent.click("#jump"), "+ paragraph: Scrolled");
+    for (field, words) in [("#drawn", "Drawn"), ("#measured", "Measured"), ("#shifted", "Shifted")]
+    {
+        let reply = agent.ok("fill", json!({ "selector": field, "value": "x" }));
+        assert_has!(reply, format!("+ paragraph: {words}"));
+    }
+}

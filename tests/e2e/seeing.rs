@@ -300,3 +300,32 @@ fn screenshots_show_the_right_pixels_even_in_a_background_tab() {
     assert!(image::open(path.as_str().unwrap()).is_ok());
     agent.refused("screenshot", json!({ "path": "../a.png" }), "file_access_denied");
 }
+
+#[test]
+fn a_large_page_keeps_its_listeners_and_closed_roots() {
+    let filler = "<p>Some <b>words</b> and <a href=#x>a link</a>".repeat(1000);
+    let (site, agent) = open(&format!(
+        r#"<div id=bare>Bare</div><p id=open></p><p id=closed></p>{filler}<script>
+        for (const link of document.links) link.addEventListener("click", () => {{}});
+        bare.addEventListener("click", e => saw("bare", e));
+        const root = document.getElementById("open").attachShadow({{mode: "open"}});
+        root.innerHTML = "<span>Inner</span>";
+        root.firstChild.addEventListener("pointerdown", e => saw("inner", e));</script>"#
+    ));
+    let view = agent.snapshot();
+    agent.click(&ref_in(&view, "Bare"));
+    agent.click(&ref_in(&view, "Inner"));
+    assert_eq!(site.saw(), ["bare", "inner"]);
+
+    // A page that breaks what the quick way relies on is read the slow way.
+    agent.eval(
+        r#"document.body.prepend(Object.assign(document.createElement("div"), {textContent: "Late"}));
+        document.body.firstChild.addEventListener("click", () => {});
+        EventTarget.prototype.dispatchEvent = () => true; 0"#,
+    );
+    assert_has!(agent.snapshot(), "clickable \"Late\"");
+    agent.eval(
+        "document.getElementById('closed').attachShadow({mode: 'closed'}).append('Only words'); 0",
+    );
+    assert_has!(agent.snapshot(), "paragraph: Only words");
+}

@@ -11,7 +11,7 @@ mod scratch;
 mod supplied;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -44,6 +44,7 @@ pub struct Browser {
     scratches: Mutex<scratch::Scratches>,
     downloads: downloads::Downloads,
     exited_cleanly: Arc<AtomicBool>,
+    pages_opened: AtomicUsize,
     /// Why the person sent us away, if they did.
     pub(crate) dismissal: OnceLock<String>,
 }
@@ -114,6 +115,7 @@ impl Browser {
             scratches: Mutex::default(),
             downloads: downloads::Downloads::new(service.home(), backend.is_owned(), &link.place)?,
             exited_cleanly,
+            pages_opened: AtomicUsize::new(0),
             dismissal: OnceLock::new(),
         });
         let weak = Arc::downgrade(&browser);
@@ -187,6 +189,20 @@ impl Browser {
         self.tabs.lock().insert(target_id.into(), Arc::downgrade(tab));
     }
 
+    /// Whether its one tab is always drawn, as no window or other tab can hide it.
+    pub(crate) fn hides_nothing(&self) -> bool {
+        self.is_owned
+            && self.user_agent.contains("HeadlessChrome")
+            && self.pages_opened.load(Ordering::Relaxed) == 1
+    }
+
+    fn page_opened(&self) {
+        if self.pages_opened.fetch_add(1, Ordering::Relaxed) == 1 {
+            let tabs: Vec<_> = self.tabs.lock().values().filter_map(Weak::upgrade).collect();
+            tabs.iter().filter_map(|tab| tab.attached()).for_each(|page| page.keep_painting());
+        }
+    }
+
     /// Whether Chrome ended by being asked to, as when a person quits it.
     pub(crate) fn exited_cleanly(&self) -> bool {
         self.exited_cleanly.load(Ordering::Relaxed)
@@ -218,6 +234,9 @@ impl Browser {
         let target_id =
             params.target_id.as_ref().or(params.target_info.as_ref().map(|info| &info.target_id));
         let tab = target_id.and_then(|id| self.tab(id));
+        if event.method == "Target.targetCreated" {
+            self.page_opened();
+        }
         match (event.method, tab, params.target_info) {
             ("Target.targetCreated", None, Some(info)) if !self.is_owned => {
                 drop(self.adopt(&info, None))

@@ -239,6 +239,14 @@ impl Page {
         }
     }
 
+    /// For when another tab may have come in front of it.
+    pub(crate) fn keep_painting(&self) {
+        let is_awake = self.state.lock().awake_since_use.is_some();
+        if is_awake && self.tab().is_ok_and(|tab| !tab.has_viewers()) {
+            self.set_awake(true);
+        }
+    }
+
     pub(crate) fn sleep_if_idle(&self) {
         let watched = self.tab().is_ok_and(|tab| tab.has_viewers());
         if self

@@ -33,6 +33,8 @@ pub struct Observation {
     began: std::time::Instant,
     /// Whether the page can be compared with how it was.
     compares: bool,
+    /// The input may be text alone, with no key or pointer.
+    pub(crate) is_insertion: bool,
 }
 
 impl Drop for Observation {
@@ -76,6 +78,7 @@ impl Observation {
             messages,
             began,
             compares,
+            is_insertion: false,
         })
     }
 
@@ -148,7 +151,7 @@ impl Observation {
         let (page, started) = (&self.page, Instant::now());
         let page_deadline = self.call.deadline().max(started + FOR_NEXT_PAGE);
         let (mut deadline, mut commits) = (started + FOR_REQUESTS, self.commits);
-        let mut again = false;
+        let mut framed = self.is_insertion;
         loop {
             self.wait_until(page_deadline, || !page.is_navigating()).await?;
             if page.commits() > commits {
@@ -161,7 +164,7 @@ impl Observation {
                 .await?;
             }
             let progress = self.tab.network.lock().progress;
-            self.rest(std::mem::replace(&mut again, true)).await?;
+            self.rest(std::mem::replace(&mut framed, true)).await?;
             let quiet = !self.is_busy() && self.tab.network.lock().progress == progress;
             let moved_on = (page.is_navigating() || page.commits() > commits)
                 && Instant::now() < page_deadline;
@@ -172,12 +175,12 @@ impl Observation {
         }
     }
 
-    async fn rest(&self, again: bool) -> Result<()> {
+    async fn rest(&self, framed: bool) -> Result<()> {
         let state = &self.page.state;
         let shown =
             |frame: &Arc<Frame>| frame.parent.is_none() || state.lock().shown.contains(&frame.id);
         let rest = |frame: Arc<Frame>| async move {
-            frame.unless_stuck(frame.ask::<IgnoredAny>("rest", json!([FOR_DOM_MS, again]))).await
+            frame.unless_stuck(frame.ask::<IgnoredAny>("rest", json!([FOR_DOM_MS, framed]))).await
         };
         let all = futures::future::try_join_all(
             self.page.frames().into_iter().filter(shown).map(rest).collect::<Vec<_>>(),

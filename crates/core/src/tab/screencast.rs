@@ -73,12 +73,15 @@ impl Tab {
     }
 
     pub(crate) fn restart_screencast(&self, cdp: &Cdp) {
+        cdp.fire("Page.stopScreencast", json!({}));
+        let browser = self.session().and_then(|session| session.browser());
         let params = match self.has_viewers() {
             true => json!({ "format": "jpeg", "quality": 90, "sendLastFrame": true }),
+            // Even the tiny one costs 5 ms a frame.
+            false if browser.is_ok_and(|browser| browser.hides_nothing()) => return,
             // Its frames are never acknowledged, so Chrome sends three and then only paints.
             false => json!({ "format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16 }),
         };
-        cdp.fire("Page.stopScreencast", json!({}));
         cdp.fire("Page.startScreencast", params);
     }
 

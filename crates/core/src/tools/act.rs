@@ -180,7 +180,8 @@ struct Fill {
 
 async fn fill(call: Call, args: Fill) -> Result<Reply> {
     let typing = args.entry.typing(args.value.as_deref(), "value")?;
-    let observation = Observation::before_input(&call).await?;
+    let mut observation = Observation::before_input(&call).await?;
+    observation.is_insertion = !args.entry.submit;
     let done = observation.actor().fill(&args.selector, typing).await?;
     args.entry.finish(observation, done).await
 }

@@ -18,7 +18,7 @@ import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js"
 import { search, select, standIn } from "./query.js";
 import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./refs.js";
 import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
-import { noteAction, rest } from "./rest.js";
+import { noteAction, noteInsertion, rest } from "./rest.js";
 import { roleOf, statesOf, valueOf } from "./roles.js";
 import { scrollWithin } from "./scroll.js";
 import { safeHtml, visibleText } from "./text.js";
@@ -93,8 +93,8 @@ const methods = {
   hearListeners,
   /** @param {number | null} scope @param {boolean} urls */
   view: (scope, urls) => wholeView(scope ? elementFor(scope) : null, urls),
-  /** @param {number} patience @param {boolean} again */
-  rest: (patience, again) => rest(acted.on, patience, again),
+  /** @param {number} patience @param {boolean} framed */
+  rest: (patience, framed) => rest(acted.on, patience, framed),
   /** @param {boolean} scanned CDP has looked for what a walk cannot see. */
   changes(scanned) {
     if (acted.on?.isConnected) acknowledge(acted.on, acted.route);
@@ -204,7 +204,9 @@ const methods = {
   },
   /** @param {number} id @param {string} text @param {boolean} replace */
   async beginTyping(id, text, replace) {
-    const begun = await beginTyping(actOn(id), text, replace);
+    const el = actOn(id);
+    if (replace) noteInsertion(el);
+    const begun = await beginTyping(el, text, replace);
     catchUp();
     acted.changes = activity.count;
     return "box" in begun ? { points: cornersOf(begun.box), before: begun.before } : begun;

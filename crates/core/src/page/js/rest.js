@@ -19,8 +19,17 @@ function animations(properties, concerns) {
 /** How things stood when the action began, and at the start of the last frame that was waited for. */
 const since = { scheduled: -1, reshapes: -1, framedAt: -Infinity };
 
+/** What comes of an action may show only in the next frame, as a scroll does. */
 export function noteAction() {
-  since.scheduled = scheduledByPage();
+  Object.assign(since, { scheduled: scheduledByPage(), reshapes: -1 });
+}
+
+/** Text put into a field that is in view needs no frame of its own. @param {Element} field */
+export function noteInsertion(field) {
+  const { top, left, bottom, right } = field.getBoundingClientRect();
+  const inView = top >= 0 && left >= 0 && bottom <= innerHeight && right <= innerWidth;
+  catchUp();
+  if (inView) Object.assign(since, { reshapes: activity.reshapes, framedAt: performance.now() });
 }
 
 /** Resolves once the page has no task waiting, or soon anyway. */
@@ -41,30 +50,30 @@ export function mayMove(el) {
   return performance.now() - stirredAt < 50 || animations(MOVING, () => true).length > 0;
 }
 
-/** Whether the page has answered by changing words alone, and has nothing under way that could change more. */
-function hasHadItsSay() {
+/** Not if the page has changed words alone since the last one, and has asked for no frame or timer. */
+function frameMatters() {
   return (
-    activity.changedAt > activity.answeredAt &&
-    activity.scrolledAt < since.framedAt &&
-    activity.reshapes === since.reshapes &&
-    scheduledByPage() === since.scheduled
+    activity.scrolledAt > since.framedAt ||
+    activity.reshapes !== since.reshapes ||
+    scheduledByPage() !== since.scheduled ||
+    !!document.documentElement?.matches(":is(:active-view-transition)")
   );
 }
 
 /** Waits until a frame passes with no change, for at most `patience` ms.
  * @param {Element | null} target Its own transitions are feedback, and not waited for.
  * @param {number} patience
- * @param {boolean} again A frame has been waited for since the input. */
-export async function rest(target, patience, again) {
+ * @param {boolean} framed No input has been sent, other than text, since the last frame that was waited for. */
+export async function rest(target, patience, framed) {
   const deadline = performance.now() + patience;
   const matters = (/** @type {Element} */ el) => !target || !isWithin(el, target);
   const ending = (/** @type {Animation} */ { effect, currentTime }) =>
     Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
-  for (let before = -1, framed = again; performance.now() < deadline; framed = true) {
+  for (let before = -1; performance.now() < deadline; framed = true) {
     if (framed && before !== activity.count) await whenIdle();
     catchUp();
     const running = animations(REVEALING, matters).filter(ending);
-    if (!running.length && (before === activity.count || (framed && hasHadItsSay()))) return;
+    if (!running.length && (before === activity.count || (framed && !frameMatters()))) return;
     before = activity.count;
     Object.assign(since, { reshapes: activity.reshapes, framedAt: performance.now() });
     for (const { effect } of running) markDirty(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target));

@@ -18,21 +18,12 @@ const MAX_MARKS = 20000;
 
 /** To reshape is to change more than words. The counts leave out what ticks by itself. */
 export const activity = {
-  changedAt: -Infinity,
   reshapedAt: -Infinity,
   scrolledAt: -Infinity,
-  answeredAt: -Infinity,
   count: 0,
   reshapes: 0,
   overflowed: false,
 };
-const answers = new PerformanceObserver((list) => noteAnswers(list.getEntries()));
-answers.observe({ type: "resource" });
-
-/** @param {PerformanceEntry[]} entries */
-function noteAnswers(entries) {
-  for (const entry of entries) activity.answeredAt = Math.max(activity.answeredAt, entry.startTime + entry.duration);
-}
 
 /** @param {Document | ShadowRoot} root */
 export function observe(root) {
@@ -52,14 +43,12 @@ export function observe(root) {
 
 export function stopWatching() {
   observer.disconnect();
-  answers.disconnect();
   listeners.abort();
 }
 
 /** Takes in changes that the observer has not been told of yet. */
 export function catchUp() {
   note(observer.takeRecords());
-  noteAnswers(answers.takeRecords());
 }
 
 /** @param {Element | null} el */
@@ -104,7 +93,6 @@ function note(records) {
     if (last?.at !== now) rhythm.set(target, { at: now, run: last && now - last.at < 120 ? last.run + 1 : 0 });
     const ticks = (last?.run ?? 0) >= 30;
     if (!ticks) activity.count++;
-    activity.changedAt = now;
     if (attributeName || holdsElement(record.addedNodes) || holdsElement(record.removedNodes)) {
       if (!ticks) activity.reshapes++;
       activity.reshapedAt = now;
