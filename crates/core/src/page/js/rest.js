@@ -27,7 +27,7 @@ export function noteAction() {
 /** Text put into a field that is in view needs no frame of its own. @param {Element} field */
 export function noteInsertion(field) {
   const { top, left, bottom, right } = field.getBoundingClientRect();
-  const inView = top >= 0 && left >= 0 && bottom <= innerHeight && right <= innerWidth;
+  const inView = top > -1 && left > -1 && bottom < innerHeight + 1 && right < innerWidth + 1;
   catchUp();
   if (inView) Object.assign(since, { reshapes: activity.reshapes, framedAt: performance.now() });
 }
