@@ -15,6 +15,7 @@ pub enum Code {
     Unsupported,
     PermissionDenied,
     LimitExceeded,
+    PartialSuccessDisallowed,
     NotFound,
 
     SessionNotFound,

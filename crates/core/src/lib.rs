@@ -31,3 +31,4 @@ pub use service::{Hosting, Service};
 pub use session::Session;
 pub use tab::Tab;
 pub use tool::{Call, Caller, Output, Peer, Reply, Tool};
+pub use tools::{NOT_MOVED, preset_names, run_batch};

@@ -301,7 +301,12 @@ impl Actor<'_> {
     }
 
     /// Types key by key at the end of a field, or at the caret if it has the focus already.
-    pub async fn type_text(self, selector: Option<&str>, typing: Typing<'_>) -> Result<Element> {
+    pub async fn type_text(
+        self,
+        selector: Option<&str>,
+        typing: Typing<'_>,
+        at_once: bool,
+    ) -> Result<Element> {
         let nowhere = || {
             Error::new(Code::NotActionable, "nothing has the keyboard focus")
                 .hint("Give a selector. For a shortcut, use press_key.")
@@ -322,7 +327,11 @@ impl Actor<'_> {
         let (_, (control, field, text, begun)) = self.retry(&selector, attempt).await?;
         let (frame, at) = (&control.frame, SystemTime::now());
         let mut struck = 0;
-        for (done, c) in text.chars().enumerate() {
+        if at_once && !text.is_empty() {
+            let inserting = self.page.cdp.run("Input.insertText", json!({ "text": &*text }));
+            Self::delivered(self.page.guarded(inserting).await)?;
+        }
+        for (done, c) in text.chars().enumerate().filter(|_| !at_once) {
             if frame.is_retired() || self.page.is_navigating() || self.page.dialog().is_some() {
                 return Err(self.no_effect(
                     &control,

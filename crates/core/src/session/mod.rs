@@ -1,6 +1,7 @@
 //! A session: one client's tabs in a browser, under one set of options. It keeps its id through recovery.
 
 mod opening;
+pub(crate) mod places;
 mod recovery;
 mod registry;
 mod upkeep;
@@ -64,6 +65,7 @@ pub struct Session {
     /// With the reason for it.
     status: watch::Sender<(Status, String)>,
     tabs: Mutex<Vec<Arc<Tab>>>,
+    places: Mutex<places::Places>,
     /// The tab that a client last switched to.
     current: Mutex<String>,
     last_used: Mutex<Instant>,
@@ -96,6 +98,7 @@ impl Session {
             browser: Mutex::default(),
             status: watch::Sender::new((Status::Reconnecting, String::new())),
             tabs: Mutex::default(),
+            places: Mutex::default(),
             current: Mutex::default(),
             last_used: Mutex::new(Instant::now()),
             calls: AtomicUsize::new(0),
@@ -225,6 +228,7 @@ impl Session {
         held: Option<Cdp>,
     ) -> Result<Arc<Tab>> {
         let id = self.service.sessions.new_tab_id()?;
+        self.places.lock().opened(&id, &opener.id);
         let tab = self.add_tab(browser, Tab::new(self, id, &info.target_id, Some(opener)));
         tab.set_place(&info.url, &info.title);
         match held {
@@ -247,6 +251,7 @@ impl Session {
 
     pub(crate) fn remove_tab(&self, tab: &Tab) {
         self.tabs.lock().retain(|other| other.id != tab.id);
+        self.places.lock().closed(&tab.id);
         let mut current = self.current.lock();
         if *current == tab.id {
             *current = tab.opener().map(|opener| opener.id.clone()).unwrap_or_default();

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Options, Session, Sessions, Status};
 use crate::browser::{Attached, Launched, Remote, Source, Supplied};
-use crate::{Call, Code, Error, Event, Result, platform, security};
+use crate::tool::Preferred;
+use crate::{Call, Caller, Code, Error, Event, Result, platform, security};
 
 const MAX_SESSIONS: usize = 32;
 
@@ -110,14 +111,19 @@ impl Session {
 
 /// The profile of a call that names none. At a shell that is the person's own browser while it can be
 /// reached, unless the config forbids that or it would escape the rules of `default`.
-pub(crate) fn default_profile(call: &Call) -> &'static str {
+pub(crate) fn default_profile(call: &Call) -> &str {
+    let Caller { profile, is_user, .. } = call.caller();
+    if let Preferred::Named(name) = profile {
+        return name;
+    }
     let rules = |profile| security::configured(call.config(), Some(profile), None).ok();
     let fits = |profile| {
         rules(profile).zip(rules("default")).is_some_and(|(theirs, usual)| {
             theirs.allow_attach && theirs.allowed_domains.is_empty() && theirs.are_within(&usual)
         })
     };
-    let mut offered = call.service().suppliers().filter(|_| call.caller().is_user);
+    let mut offered =
+        call.service().suppliers().filter(|_| *is_user || *profile == Preferred::Everyday);
     offered
         .find(|supplier| supplier.is_available(call.service()) && fits(supplier.profile()))
         .map_or("default", |supplier| supplier.profile())

@@ -28,6 +28,8 @@ pub(super) struct Record {
     current: String,
     tabs: Vec<TabRecord>,
     mocks: Vec<Mock>,
+    #[serde(default)]
+    places: super::places::Places,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +57,7 @@ impl Record {
             current,
             tabs,
             mocks: session.mocks.lock().clone(),
+            places: session.places(),
         }
     }
 
@@ -62,6 +65,7 @@ impl Record {
         let session = Session::new(service, id, self.profile, self.options, self.source);
         *session.current.lock() = self.current;
         *session.mocks.lock() = self.mocks;
+        *session.places.lock() = self.places;
         for record in self.tabs {
             let tab = Tab::new(&session, record.id, &record.target_id, None);
             tab.set_place(&record.url, "");

@@ -230,6 +230,7 @@ impl Sessions {
     pub fn switch(&self, client: &str, tab: &Arc<Tab>) -> Result<()> {
         let session = tab.session()?;
         session.current.lock().clone_from(&tab.id);
+        session.places.lock().switched(&tab.id);
         session.save();
         self.place(client, Place::In { session: session.id.clone(), tab: tab.id.clone() });
         session.service.emit(&Event::TabSwitched(tab));

@@ -29,6 +29,18 @@ pub struct Caller {
     pub is_lasting: bool,
     pub cwd: PathBuf,
     pub env: Env,
+    #[serde(default)]
+    pub profile: Preferred,
+}
+
+/// The profile that a caller gets when it names none.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub enum Preferred {
+    #[default]
+    Usual,
+    /// The person's own browser while it can be reached, as at a shell.
+    Everyday,
+    Named(String),
 }
 
 impl Caller {
@@ -38,7 +50,14 @@ impl Caller {
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let cwd = std::env::current_dir().ok().filter(|cwd| cwd.to_str().is_some());
         let cwd = cwd.unwrap_or_else(|| "/".into());
-        Self { client, is_user, is_lasting: false, cwd, env: env.collect() }
+        Self {
+            client,
+            is_user,
+            is_lasting: false,
+            cwd,
+            env: env.collect(),
+            profile: Preferred::Usual,
+        }
     }
 
     /// An empty variable counts as not set.

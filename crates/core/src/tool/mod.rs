@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use args::Observe;
-pub use call::{Call, Caller, NoPeer, Peer};
+pub use call::{Call, Caller, NoPeer, Peer, Preferred};
 pub use reply::{Block, Body, Output, Reply};
 
 use crate::{Error, Result};
@@ -135,6 +135,21 @@ impl Tool {
     {
         let owner = owner.clone();
         Self::new(name, description, move |call, args| method(owner.clone(), call, args))
+    }
+
+    /// Another program's tool, which a front end translates to ours. It has a schema, and is never run.
+    pub fn foreign<A: DeserializeOwned + JsonSchema>(
+        name: &'static str,
+        description: &'static str,
+    ) -> Self {
+        Self::new(name, description, move |_, _: A| async move {
+            Err(Error::internal(format!("{name} was not translated")))
+        })
+    }
+
+    /// Gives arguments their proper names and types, or says which one is wrong.
+    pub fn check(&self, given: Value) -> Result<Args> {
+        args::check(self, given)
     }
 
     /// Puts tools in the group by which `--tools` selects them.

@@ -36,6 +36,7 @@ pub(super) fn tools() -> Vec<Tool> {
         .action()
         .keeps_own_time()
         .positional(&["text"])
+        .unlisted(&["at_once", "echo"])
         .core(),
         Tool::new("select", "Choose options of a list, by label or value.", select).action().core(),
         Tool::new("check", "Set a checkbox, radio button or switch.", check).action(),
@@ -190,13 +191,20 @@ async fn fill(call: Call, args: Fill) -> Result<Reply> {
 struct TypeText {
     text: Option<String>,
     selector: Option<String>,
+    /// Insert it in one piece, with no key events.
+    #[serde(default)]
+    at_once: bool,
+    /// Repeat the text in the metadata, redacted as any reply is.
+    #[serde(default)]
+    echo: bool,
     #[serde(flatten)]
     entry: Entry,
 }
 
 async fn type_text(call: Call, args: TypeText) -> Result<Reply> {
     let typing = args.entry.typing(args.text.as_deref(), "text")?;
-    if args.text.as_ref().is_some_and(|text| text.chars().count() > MAX_TYPED_CHARS) {
+    let text = args.text.as_deref().unwrap_or("");
+    if !args.at_once && text.chars().count() > MAX_TYPED_CHARS {
         return Err(Error::new(
             Code::LimitExceeded,
             format!("type_text takes up to {MAX_TYPED_CHARS} characters"),
@@ -204,7 +212,11 @@ async fn type_text(call: Call, args: TypeText) -> Result<Reply> {
         .hint("Use fill."));
     }
     let observation = Observation::before_input(&call).await?;
-    let element = observation.actor().type_text(args.selector.as_deref(), typing).await?;
+    let selector = args.selector.as_deref();
+    let element = observation.actor().type_text(selector, typing, args.at_once).await?;
+    if args.echo {
+        call.add_meta("_typed", call.excerpt(text, 500));
+    }
     args.entry.finish(observation, format!("Typed into {}.", element.label(&call))).await
 }
 

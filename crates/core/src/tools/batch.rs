@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::tool::{Args, Block, Output};
+use crate::tool::{Args, Block, Output, Peer, Scope};
 use crate::{Call, Code, Error, Reply, Result, Tool};
 
 const MAX_CALLS: usize = 200;
@@ -33,7 +33,30 @@ struct Step {
 }
 
 async fn batch(call: Call, args: Batch) -> Result<Reply> {
-    let total = args.calls.len();
+    let steps = args.calls.into_iter().map(|step| (step.name, step.args)).collect();
+    let (call, session_id) = (&call, args.session_id.as_deref());
+    let fits = |name: &str| name != "batch" && call.service().tool(name).is_some();
+    let run = |name: String, mut given: Args| async move {
+        let takes_session =
+            call.service().tool(&name).is_some_and(|tool| tool.scope != Scope::Nothing);
+        if let Some(id) = session_id.filter(|_| takes_session) {
+            given.entry("session_id").or_insert(id.into());
+        }
+        call.nested(&name, given.into()).await
+    };
+    let bail = args.bail != Some(false);
+    Ok(Reply::finished(run_batch(steps, bail, &**call.peer(), fits, run).await?))
+}
+
+/// Runs each step, a tool's name and its arguments, with `run`. The output lists their results.
+pub async fn run_batch<F: Future<Output = Output>>(
+    steps: Vec<(String, Args)>,
+    bail: bool,
+    peer: &dyn Peer,
+    fits: impl Fn(&str) -> bool,
+    run: impl Fn(String, Args) -> F,
+) -> Result<Output> {
+    let total = steps.len();
     if total > MAX_CALLS {
         return Err(Error::new(
             Code::LimitExceeded,
@@ -42,22 +65,13 @@ async fn batch(call: Call, args: Batch) -> Result<Reply> {
         .hint("Split it."));
     }
     // What can be known to be wrong is refused before anything is done.
-    for Step { name, .. } in &args.calls {
-        if name == "batch" || call.service().tool(name).is_none() {
-            return Err(Error::invalid(format!("`{name}` is not a tool that a batch can hold")));
-        }
+    if let Some((name, _)) = steps.iter().find(|(name, _)| !fits(name)) {
+        return Err(Error::invalid(format!("`{name}` is not a tool that a batch can hold")));
     }
     let (mut results, mut whole) = (Vec::new(), Output::default());
-    for (index, Step { name, args: mut given }) in args.calls.into_iter().enumerate() {
-        call.peer().progress(index as f64, Some(total as f64), &name);
-        let takes_session = call
-            .service()
-            .tool(&name)
-            .is_some_and(|tool| tool.scope != crate::tool::Scope::Nothing);
-        if let Some(id) = args.session_id.as_deref().filter(|_| takes_session) {
-            given.entry("session_id").or_insert(id.into());
-        }
-        let mut output = call.nested(&name, given.into()).await;
+    for (index, (name, given)) in steps.into_iter().enumerate() {
+        peer.progress(index as f64, Some(total as f64), &name);
+        let mut output = run(name.clone(), given).await;
         let mut result = match &output.error {
             Some(error) => json!({ "name": name, "ok": false, "error": error }),
             None => json!({ "name": name, "ok": true, "result": output.value() }),
@@ -76,11 +90,11 @@ async fn batch(call: Call, args: Batch) -> Result<Reply> {
                 retryable: error.retryable && index == 0,
                 ..error
             });
-            if args.bail != Some(false) {
+            if bail {
                 break;
             }
         }
     }
     whole.blocks.insert(0, Block::Json(json!({ "results": Value::from(results) }).to_string()));
-    Ok(Reply::finished(whole))
+    Ok(whole)
 }

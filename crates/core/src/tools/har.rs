@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::tab::network::{Exchange, Headers, Response};
-use crate::{Call, Reply, Result, Tool, files, mask};
+use crate::{Call, Code, Error, Reply, Result, Tool, files, mask};
 
 pub(super) fn tool() -> Tool {
     Tool::new("export_har", "Write the network log to a HAR file, with credentials masked.", export)
         .beside_tab()
+        .unlisted(&["filters", "limit", "strict"])
         .positional(&["path"])
 }
 
@@ -22,17 +23,31 @@ struct Export {
     /// Default true.
     with_bodies: Option<bool>,
     all_tabs: bool,
+    filters: super::logs::Filters,
+    /// Only the latest so many.
+    limit: Option<usize>,
+    /// Fail rather than leave a body out.
+    strict: bool,
 }
 
 async fn export(call: Call, args: Export) -> Result<Reply> {
     let path = args.path.as_deref().unwrap_or("network.har");
     files::permitted(&call, path)?;
-    let exchanges = super::logs::exchanges(&call, args.all_tabs)?;
+    let mut exchanges = super::logs::exchanges(&call, args.all_tabs)?;
+    let passes = args.filters.test(&call)?;
+    exchanges.retain(|(_, exchange)| passes(exchange));
+    exchanges.drain(..exchanges.len().saturating_sub(args.limit.unwrap_or(usize::MAX)));
     let entries = exchanges
         .iter()
         .map(|(_, exchange)| entry(&call, exchange, args.with_bodies != Some(false)))
         .collect::<Vec<_>>();
     let entries = futures::future::join_all(entries).await;
+    let lacks_body = |entry: &&Value| entry["response"]["content"]["comment"].is_string();
+    if let Some(entry) = entries.iter().find(lacks_body).filter(|_| args.strict) {
+        let why = format!("the body of {} cannot be had", entry["request"]["url"]);
+        return Err(Error::new(Code::PartialSuccessDisallowed, why)
+            .hint("Allow missing bodies (--best-effort-bodies), or filter that request out."));
+    }
     let creator = json!({ "name": "tabwright", "version": env!("CARGO_PKG_VERSION") });
     let har = json!({ "log": { "version": "1.2", "creator": creator, "entries": entries } });
     Ok(Reply::data(

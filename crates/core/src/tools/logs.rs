@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::browser::Capability;
 use crate::tab::network::{Exchange, Headers};
-use crate::text::UrlGlob;
+use crate::text::{self, UrlGlob};
 use crate::tool::NoArgs;
 use crate::{Call, Code, Error, Reply, Result, Tab, Tool, mask};
 
@@ -46,6 +46,8 @@ pub(super) fn tools() -> Vec<Tool> {
             "status_max",
             "lookback_ms",
             "full_response",
+            "url_contains",
+            "failed",
         ]),
         Tool::new("get_network_body", "Read the body of a logged reply.", body).read_only().paged(),
         reads(Tool::new("get_console_log", "List console messages and uncaught errors.", console)),
@@ -53,12 +55,16 @@ pub(super) fn tools() -> Vec<Tool> {
             .in_session()
             .read_only()
             .paged(),
+        Tool::new("clear_log", "Empty the tab's network or console log.", clear)
+            .beside_tab()
+            .destructive()
+            .user_only(),
     ]
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Filters {
+pub(super) struct Filters {
     url_glob: Option<String>,
     method: Option<String>,
     /// [lowest, highest]
@@ -68,6 +74,10 @@ struct Filters {
     status_min: Option<u16>,
     status_max: Option<u16>,
     lookback_ms: Option<u32>,
+    /// In any case.
+    url_contains: Option<String>,
+    /// Only requests that ended in a network error.
+    failed: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -99,7 +109,7 @@ fn earliest(since: &str) -> Result<i64> {
 }
 
 impl Filters {
-    fn test<'a>(&'a self, call: &'a Call) -> Result<impl Fn(&Exchange) -> bool + 'a> {
+    pub fn test<'a>(&'a self, call: &'a Call) -> Result<impl Fn(&Exchange) -> bool + 'a> {
         let glob = self.url_glob.as_deref().map(UrlGlob::new).transpose()?;
         let (least, most) = match self.status_range.as_deref() {
             None => (self.status_min, self.status_max),
@@ -114,11 +124,20 @@ impl Filters {
             .transpose()?;
         Ok(move |entry: &Exchange| {
             let status = entry.response.as_ref().map(|response| response.status);
-            (least.or(most).is_none() || status.is_some_and(|status| (least.unwrap_or(0)..=most.unwrap_or(u16::MAX)).contains(&status)))
-                && self.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&entry.method))
+            // So that a pattern cannot spell out what is not shown.
+            let shown = || call.redact(&mask::url(&entry.url)).into_owned();
+            (least.or(most).is_none()
+                || status.is_some_and(|status| {
+                    (least.unwrap_or(0)..=most.unwrap_or(u16::MAX)).contains(&status)
+                }))
+                && self
+                    .method
+                    .as_ref()
+                    .is_none_or(|method| method.eq_ignore_ascii_case(&entry.method))
                 && since.is_none_or(|since| (entry.started * 1000.0) as i64 >= since)
-                // On what is shown, so that a pattern cannot spell out what is not.
-                && glob.as_ref().is_none_or(|glob| glob.matches(&call.redact(&mask::url(&entry.url))))
+                && (!self.failed || entry.failure.is_some())
+                && glob.as_ref().is_none_or(|glob| glob.matches(&shown()))
+                && self.url_contains.as_ref().is_none_or(|part| text::mentions(&shown(), part))
         })
     }
 }
@@ -261,6 +280,33 @@ async fn console(call: Call, args: Console) -> Result<Reply> {
             (call.excerpt(&entry.text, 2000), call.excerpt(&mask::url(&entry.source), 300));
     }
     Ok(Reply::page_data(entries).meta("_total", total))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Log {
+    Network,
+    Console,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Clear {
+    log: Log,
+}
+
+async fn clear(call: Call, args: Clear) -> Result<Reply> {
+    let tab = call.tab()?;
+    let cleared = match args.log {
+        Log::Network => {
+            let mut log = tab.network.lock();
+            (log.entries().count(), log.clear()).0
+        }
+        Log::Console => {
+            let mut log = tab.console.lock();
+            (log.entries().count(), log.clear()).0
+        }
+    };
+    Ok(Reply::data(json!({ "cleared": cleared })))
 }
 
 async fn downloads(call: Call, _: NoArgs) -> Result<Reply> {

@@ -12,6 +12,7 @@ pub(crate) mod mock;
 mod navigate;
 mod notify;
 mod pdf;
+mod places;
 mod screenshot;
 mod see;
 mod sessions;
@@ -21,7 +22,9 @@ mod wait;
 
 use std::sync::Arc;
 
-pub(crate) use navigate::NOT_MOVED;
+pub use batch::run_batch;
+pub use navigate::NOT_MOVED;
+pub use viewport::preset_names;
 
 use crate::{Extension, Tool};
 
@@ -37,7 +40,11 @@ impl Extension for Browsing {
         let groups = [
             Tool::group(
                 "session",
-                sessions::tools().into_iter().chain(tabs::tools()).chain(navigate::tools()),
+                sessions::tools()
+                    .into_iter()
+                    .chain(tabs::tools())
+                    .chain(places::tools())
+                    .chain(navigate::tools()),
             ),
             Tool::group("see", see::tools().into_iter().chain([screenshot::tool(), wait::tool()])),
             Tool::group("act", act::tools().into_iter().chain([batch::tool()])),

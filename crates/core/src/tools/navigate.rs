@@ -7,7 +7,7 @@ use crate::page::{Destination, Observation, checked_url};
 use crate::tool::NoArgs;
 use crate::{Call, Reply, Result, Tool};
 
-pub(crate) const NOT_MOVED: &str = "The tab has not moved.";
+pub const NOT_MOVED: &str = "The tab has not moved.";
 
 pub(super) fn tools() -> Vec<Tool> {
     let moves = |tool: Tool| tool.action().waits(30).changes();

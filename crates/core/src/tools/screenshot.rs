@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::page::{Actor, Page, Rect};
 use crate::security::picture;
-use crate::tool::{Block, Output};
+use crate::tool::Output;
 use crate::{Call, Error, Reply, Result, Tool, files};
 
 /// Models scale anything larger down, and one oversize picture can end a conversation.
@@ -24,6 +24,7 @@ pub(super) fn tool() -> Tool {
     Tool::new("screenshot", "Take a picture of the viewport, the page or an element.", screenshot)
         .on_tab()
         .read_only()
+        .unlisted(&["bbox", "padding", "show"])
         .core()
 }
 
@@ -37,6 +38,35 @@ struct Screenshot {
     max_edge: Option<u32>,
     /// Save to this file instead.
     path: Option<String>,
+    /// A part of the page, as x,y,width,height in CSS pixels.
+    bbox: Option<String>,
+    /// Pixels to add round the selector's element.
+    #[schemars(range(min = 0))]
+    padding: Option<f64>,
+    /// Reply with the picture as well as saving it.
+    #[serde(default)]
+    show: bool,
+}
+
+fn parse_bbox(given: &str) -> Result<Rect> {
+    let number = |part: &str| part.trim().parse().ok().filter(|n: &f64| (0.0..1e7).contains(n));
+    match given.split(',').map(number).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[x, y, width, height]) if width >= 1.0 && height >= 1.0 => {
+            Ok(Rect { x, y, width, height })
+        }
+        _ => Err(Error::invalid("`bbox` must be x,y,width,height, as in 0,0,400,300")),
+    }
+}
+
+/// With `padding` on each side, as far as the page goes.
+fn padded(area: Rect, padding: f64, page: Rect) -> Rect {
+    let span = |from: f64, size: f64, least: f64, room: f64| {
+        let start = (from - padding).max(least.min(from));
+        (start, (from + size + padding).min((least + room).max(from + size)) - start)
+    };
+    let (x, width) = span(area.x, area.width, page.x, page.width);
+    let (y, height) = span(area.y, area.height, page.y, page.height);
+    Rect { x, y, width, height }
 }
 
 /// In CSS pixels of the page.
@@ -55,9 +85,15 @@ impl Layout {
 
 async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     args.path.as_ref().map(|path| files::permitted(&call, path)).transpose()?;
+    let bbox = args.bbox.as_deref().map(parse_bbox).transpose()?;
+    if [args.full, args.selector.is_some(), bbox.is_some()].iter().filter(|&&is| is).count() > 1 {
+        return Err(Error::invalid("give only one of full, selector and bbox"));
+    }
+    if args.padding.is_some() && args.selector.is_none() {
+        return Err(Error::invalid("`padding` goes with `selector`"));
+    }
     let page = call.page().await?;
     let bounds = match &args.selector {
-        Some(_) if args.full => return Err(Error::invalid("give full or selector, not both")),
         Some(selector) => Some(
             Actor { call: &call, page: &page }.reveal(selector, "nearest").await?.bounds().await?,
         ),
@@ -66,15 +102,19 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     let layout = Layout::of(&page).await?;
     let viewport = layout.viewport;
     let area = match bounds {
-        Some(bounds) => Rect { x: bounds.x + viewport.x, y: bounds.y + viewport.y, ..bounds },
+        Some(bounds) => {
+            let element = Rect { x: bounds.x + viewport.x, y: bounds.y + viewport.y, ..bounds };
+            padded(element, args.padding.unwrap_or(0.0), layout.page)
+        }
         None if args.full => layout.page,
-        None => viewport,
+        None => bbox.unwrap_or(viewport),
     };
     let max_edge = args
         .max_edge
         .unwrap_or(if args.path.is_some() { MAX_EDGE } else { INLINE_EDGE })
         .min(MAX_EDGE);
-    let scale = (f64::from(max_edge) / (area.width.max(area.height) * layout.dpr)).min(1.0);
+    let fit = |edge: u32| (f64::from(edge) / (area.width.max(area.height) * layout.dpr)).min(1.0);
+    let mut scale = fit(max_edge);
     let wants_jpeg = args
         .path
         .as_ref()
@@ -84,18 +124,26 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
     if covers > 0 {
         call.add_meta("_covered", covers);
     }
+    let mut saved = None;
     if let Some(path) = &args.path {
         let path =
-            files::write(&call, path, &BASE64_STANDARD.decode(data).map_err(Error::internal)?)?;
-        return Ok(Reply::data(json!({ "path": path })));
+            files::write(&call, path, &BASE64_STANDARD.decode(&data).map_err(Error::internal)?)?;
+        let reply = Reply::data(json!({ "path": path }));
+        if !args.show {
+            return Ok(reply);
+        }
+        saved = Some(reply);
+        if fit(INLINE_EDGE) < scale {
+            scale = fit(INLINE_EDGE);
+            (data, _) = capture(&page, format, area, viewport, scale).await?;
+        }
     }
     if data.len() > INLINE_BASE64_BYTES {
         format = "jpeg";
         (data, _) = capture(&page, format, area, viewport, scale).await?;
     }
-    let picture = Block::Image { mime: format!("image/{format}"), base64: data };
-    let reply = Reply::finished(Output { blocks: vec![picture], ..Output::default() })
-        .meta("_untrusted", true);
+    let reply = saved.unwrap_or_else(|| Reply::finished(Output::default()));
+    let reply = reply.image(&format!("image/{format}"), data).meta("_untrusted", true);
     // Clicks by x and y are in CSS pixels.
     let per_css_pixel = (scale * layout.dpr * 1000.0).round() / 1000.0;
     Ok(if per_css_pixel == 1.0 {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::page::{Destination, Observation, checked_url};
 use crate::tool::NoArgs;
-use crate::{Call, Code, Error, Reply, Result, Tab, Tool};
+use crate::{Call, Code, Error, Reply, Result, Session, Tab, Tool};
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -16,6 +16,7 @@ pub(super) fn tools() -> Vec<Tool> {
             .in_session()
             .read_only()
             .paged()
+            .unlisted(&["windows"])
             .core(),
         Tool::new("new_tab", "Open a background tab and make it the current one.", new)
             .in_session()
@@ -36,8 +37,17 @@ pub(super) fn tools() -> Vec<Tool> {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct List {
+    /// Say which window each is in.
+    #[serde(default)]
+    windows: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct New {
     url: Option<String>,
+    workspace: Option<String>,
+    group: Option<String>,
     /// Bring it to the front.
     #[serde(default)]
     active: bool,
@@ -56,11 +66,11 @@ fn describe(call: &Call, id: &str, url: &str, title: &str) -> Value {
     json!({ "target_id": id, "url": call.excerpt(url, 2000), "title": call.excerpt(title, 200) })
 }
 
-async fn list(call: Call, _: NoArgs) -> Result<Reply> {
+async fn list(call: Call, args: List) -> Result<Reply> {
     let session = call.session()?;
     let current = call.service().sessions.tab_id_of(&call.caller().client, session);
     let targets = session.browser()?.targets().await?;
-    let mut listed = Vec::new();
+    let (mut listed, places) = (Vec::new(), session.places());
     for tab in session.tabs() {
         let info = targets.iter().find(|info| info.target_id == tab.target_id());
         // A popup has its address before it has a document.
@@ -76,14 +86,38 @@ async fn list(call: Call, _: NoArgs) -> Result<Reply> {
             ("dialog_open", page.is_some_and(|page| page.dialog().is_some())),
         ];
         flags.into_iter().filter(|flag| flag.1).for_each(|(name, _)| entry[name] = true.into());
-        listed.push(entry);
+        if let Some(home) = places.workspaces.iter().find(|each| each.tabs.contains(&tab.id)) {
+            entry["workspace"] = home.name.as_str().into();
+        }
+        listed.push((tab.target_id(), entry));
     }
     for (id, info) in session.peoples_tabs().await? {
         let mut entry = describe(&call, &id, &info.url, &info.title);
         entry["users_own"] = true.into();
-        listed.push(entry);
+        listed.push((info.target_id, entry));
     }
+    if args.windows {
+        add_windows(session, &mut listed).await?;
+    }
+    let listed: Vec<Value> = listed.into_iter().map(|(_, entry)| entry).collect();
     Ok(Reply::page_data(&listed).meta("_total", listed.len()))
+}
+
+/// Only an extension can tell which tab of a window is in front.
+async fn add_windows(session: &Session, listed: &mut [(String, Value)]) -> Result<()> {
+    let browser = session.browser()?;
+    let slots = if session.has_strips() { session.slots().await? } else { Vec::new() };
+    for (target, entry) in listed {
+        if let Some(slot) = slots.iter().find(|slot| slot.target_id == *target) {
+            (entry["window_id"], entry["in_front"]) = (slot.window_id.into(), slot.active.into());
+            continue;
+        }
+        let params = json!({ "targetId": target });
+        if let Ok(window) = browser.cdp.call::<Value>("Browser.getWindowForTarget", params).await {
+            entry["window_id"] = window["windowId"].clone();
+        }
+    }
+    Ok(())
 }
 
 async fn new(call: Call, args: New) -> Result<Reply> {
@@ -91,7 +125,15 @@ async fn new(call: Call, args: New) -> Result<Reply> {
     let base = session.current_tab().map(|tab| tab.url()).unwrap_or_default();
     let url = args.url.map(|url| checked_url(call.config(), &url, &base)).transpose()?;
     url.iter().try_for_each(|url| crate::security::check_url(session, call.config(), url))?;
-    let tab = session.new_tab().await?;
+    let tab = match (&args.workspace, &args.group) {
+        (None, None) => session.new_tab().await?,
+        (Some(name), None) => session.new_tab_in_workspace(name).await?,
+        (None, Some(name)) => session.new_tab_in_group(name).await?,
+        (Some(_), Some(_)) => {
+            return Err(Error::new(Code::TargetConflict, "a workspace and a group are both named")
+                .hint("Give only one."));
+        }
+    };
     let load = async {
         let Some(url) = url else { return Ok(String::new()) };
         let observation = Observation::before_change(&call, &tab).await?;

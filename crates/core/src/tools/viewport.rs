@@ -24,6 +24,10 @@ const PRESETS: [(&str, u32, u32, f64, Option<&str>); 10] = [
     ("desktop-1920", 1920, 1080, 1.0, None),
 ];
 
+pub fn preset_names() -> [&'static str; PRESETS.len()] {
+    PRESETS.map(|preset| preset.0)
+}
+
 pub(super) fn tool() -> Tool {
     Tool::new(
         "viewport",
@@ -68,7 +72,7 @@ async fn viewport(call: Call, args: Viewport) -> Result<Reply> {
     if let Some(name) = &args.preset {
         let unknown = || {
             Error::invalid(format!("there is no preset `{name}`"))
-                .hint(format!("The presets are {}.", PRESETS.map(|preset| preset.0).join(", ")))
+                .hint(format!("The presets are {}.", preset_names().join(", ")))
         };
         let (_, width, height, dpr, agent) = *PRESETS
             .iter()
