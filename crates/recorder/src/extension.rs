@@ -139,7 +139,7 @@ impl Extension for Recorder {
         let Some(tab) = call.known_tab() else { return Ok(()) };
         // The video goes where the work is, also when a tab is named rather than switched to.
         if call.tool().effect != Effect::ReadOnly
-            && !matches!(call.tool().name, "close_tab" | "start_recording")
+            && !matches!(call.tool().name, "close_tab" | "start_recording" | "screencast")
         {
             self.each_of(tab, |capture| capture.follow(tab));
         }

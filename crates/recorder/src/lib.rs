@@ -13,6 +13,7 @@ pub mod options;
 pub mod plan;
 pub mod render;
 mod request;
+mod screencast;
 mod tools;
 
 pub use command::RenderCommand;

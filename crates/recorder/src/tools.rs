@@ -40,17 +40,18 @@ pub fn all(recorder: &Arc<Recorder>) -> Vec<Tool> {
         .keeps_own_time()
         .alias("with_overlays", "captions")
         .unlisted(&["options", "font", "font_size", "text_color", "bg_color", "bar_height"]),
+        crate::screencast::tool(recorder),
     ];
     Tool::group("recording", tools)
 }
 
-async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> crate::Result<T> + Send + 'static,
 ) -> Result<T> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(Error::internal)??)
 }
 
-fn library(call: &Call) -> Result<Library> {
+pub(crate) fn library(call: &Call) -> Result<Library> {
     Ok(Settings::of(call.config())?.library(call.service().home()))
 }
 

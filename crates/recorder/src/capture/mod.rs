@@ -87,6 +87,8 @@ pub struct Capture {
     pub session_id: String,
     /// Until `stop_recording` has answered for it, even if it failed earlier.
     pub is_current: AtomicBool,
+    /// What `screencast start` was given, if that began it.
+    pub screencast: OnceLock<tabwright_core::tool::Args>,
     /// The tab from which a secret was just sealed.
     sealing: Mutex<Option<String>>,
     commands: mpsc::UnboundedSender<Command>,
@@ -109,6 +111,7 @@ impl Capture {
             id,
             session_id,
             is_current: true.into(),
+            screencast: OnceLock::new(),
             sealing: Mutex::default(),
             commands,
             shared,

@@ -10,6 +10,7 @@ use ffmpeg_sidecar::child::FfmpegChild;
 use ffmpeg_sidecar::command::FfmpegCommand;
 use tabwright_pixels::Picture;
 
+use crate::error::At;
 use crate::options::Format;
 use crate::{Error, Result};
 
@@ -25,6 +26,21 @@ const TO_RGB: &str =
 /// The ffmpeg program.
 #[derive(Debug, Clone)]
 pub struct Ffmpeg(PathBuf);
+
+/// What frames become when nothing is drawn on them.
+pub enum Plain<'a> {
+    Video {
+        path: &'a Path,
+        format: Format,
+        fps: u32,
+    },
+    /// `quality` is from 0 to 100.
+    Frames {
+        folder: &'a Path,
+        png: bool,
+        quality: Option<u32>,
+    },
+}
 
 /// Keeps a colon or a leading dash in a name from meaning anything to ffmpeg.
 fn file(path: &Path) -> OsString {
@@ -90,6 +106,59 @@ impl Ffmpeg {
         let mut process = Process::spawn(command)?;
         let frames = Frames::new(&mut process, size, fps)?;
         Ok((process, frames))
+    }
+
+    /// Converts JPEG files, scaled down to lie `within` a width and a height.
+    pub(crate) fn convert<'a>(
+        &self,
+        frames: impl Iterator<Item = &'a Path>,
+        within: [Option<u32>; 2],
+        to: &Plain<'_>,
+    ) -> Result<()> {
+        let [width, height] = within.map(|edge| edge.unwrap_or(16_000));
+        let scale = format!(
+            "scale='min(iw,{width})':'min(ih,{height})':force_original_aspect_ratio=decrease:force_divisible_by=2"
+        );
+        let (fps, output) = match *to {
+            Plain::Video { format: Format::Gif, fps, .. } => {
+                // A palette for each frame, as one for all would hold the video in memory.
+                let palette = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none";
+                (
+                    fps,
+                    format!(
+                        "-vf mpdecimate=hi=1:lo=1:max={fps},{scale},{palette} -fps_mode vfr -f gif"
+                    ),
+                )
+            }
+            Plain::Video { format, fps, .. } => {
+                let codec = if format == Format::Mp4 { X264 } else { VP9 };
+                let colours = "out_color_matrix=bt709:out_range=tv,format=yuv420p";
+                (fps, format!("-vf {scale}:{colours} {codec} {BT709} -f {}", format.extension()))
+            }
+            Plain::Frames { quality, .. } => {
+                (1, format!("-vf {scale} -q:v {}", 31 - quality.unwrap_or(95) * 29 / 100))
+            }
+        };
+        let mut command =
+            self.command(&format!("-f image2pipe -framerate {fps} -c:v mjpeg -i pipe:0 {output}"));
+        match *to {
+            Plain::Video { path, .. } => drop(command.arg(file(path))),
+            // From within, since a `%` in the folder's name would be read as part of the pattern.
+            Plain::Frames { folder, png, .. } => {
+                command.arg(if png { "frame_%04d.png" } else { "frame_%04d.jpg" });
+                command.as_inner_mut().current_dir(folder);
+            }
+        }
+        let mut process = Process::spawn(command)?;
+        if let Some(mut stdin) = process.child.take_stdin() {
+            for frame in frames {
+                // If this fails, ffmpeg has ended, and says why.
+                if stdin.write_all(&std::fs::read(frame).at(frame)?).is_err() {
+                    break;
+                }
+            }
+        }
+        process.finish()
     }
 
     /// Picks a GIF's colours from a sample, since picking them from the video would hold all of it in memory.

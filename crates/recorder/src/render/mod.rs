@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use compositor::Compositor;
+pub(crate) use ffmpeg::Plain;
 pub use ffmpeg::{Ffmpeg, X264};
 use serde::Serialize;
 use sheet::Sheet;
