@@ -9,7 +9,7 @@ const FORM: &str = r#"<title>Notes</title><input aria-label=Note><a href=/help c
 #[test]
 fn the_core_loop_works_from_a_shell() {
     let (site, rig) = (Site::new().with_page("/", FORM), Rig::new());
-    assert!(rig.cli(&["tabs"]).json().is_array());
+    assert!(rig.cli(&["list-tabs"]).json().is_array());
     let opened = rig.cli(&["navigate", &site.url("/"), "--new"]).json();
     let tab = opened["target_id"].as_str().unwrap();
     let view = rig.cli(&["snapshot", "--tab", tab, "-i"]).ok();
@@ -24,7 +24,7 @@ fn the_core_loop_works_from_a_shell() {
 
     assert_eq!(rig.cli(&["get", "attr", &at("Help"), "href"]).ok(), "/help\n");
     assert_eq!(rig.cli(&["get", "count", ".row"]).ok(), "2\n");
-    assert_eq!(rig.cli(&["js", "return {a: await 1}"]).json()["a"], 1);
+    assert_eq!(rig.cli(&["js", "return {a: await 1}"]).json()["result"]["a"], 1);
     assert_eq!(rig.cli(&["snapshot", "--json"]).json()["refs"][&at("Save")[1..]]["name"], "Save");
     assert_eq!(
         rig.cli(&["batch", r#"[{"name":"get","args":{"what":"title"}}]"#]).json()["results"][0]["result"]

@@ -5,6 +5,7 @@ mod protocol;
 
 mod attaching;
 mod cli;
+mod dialects;
 mod fields;
 mod fleet;
 mod inspecting;

@@ -110,7 +110,9 @@ impl Pending {
             .filter_map(|block| block["data"].as_str())
             .map(|data| BASE64_STANDARD.decode(data).unwrap())
             .collect();
-        let meta = serde_json::from_str(&blocks.pop().unwrap()).unwrap();
+        // A dialect's reply may have none.
+        let meta = blocks.pop_if(|last| last.starts_with("{\"_"));
+        let meta = meta.map_or(Value::Null, |meta| serde_json::from_str(&meta).unwrap());
         Answer { is_error: result["isError"] == true, blocks, images, meta }
     }
 

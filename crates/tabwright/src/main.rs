@@ -4,6 +4,7 @@ mod audit;
 mod cli;
 mod daemon;
 mod demo;
+mod dialect;
 mod doctor;
 mod mcp;
 mod reference;

@@ -2,6 +2,7 @@
 
 mod host;
 mod http;
+mod offer;
 
 use std::sync::Arc;
 
@@ -15,10 +16,12 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabwright_core::tool::{Block, Effect, Scope};
-use tabwright_core::{Code, Error, Home, Output, Peer, Result, Service, Tool};
+use tabwright_core::{Code, Error, Home, Output, Peer, Result, Tool};
 use tokio::sync::mpsc;
 
+use crate::dialect::Dialect;
 use host::Host;
+use offer::{Offer, Request};
 
 const INSTRUCTIONS: &str = "Drives a real Chrome. Call navigate, then snapshot (interactive: true for controls only), then act on refs. \
 An action waits for the page and replies with what changed, so a second snapshot is seldom needed.
@@ -33,9 +36,12 @@ pub struct Options {
     /// Run without the daemon. Chrome then ends with this process.
     #[arg(long)]
     standalone: bool,
-    /// The tools to offer: all, core, or groups such as see,act
+    /// The tools to offer: all, core, groups such as see,act, or another program's: browsermcp, single
     #[arg(long, value_name = "SET", value_delimiter = ',', default_value = "all")]
     tools: Vec<String>,
+    /// The profile of a session that names none
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
     #[command(flatten)]
     http: http::Options,
 }
@@ -43,14 +49,15 @@ pub struct Options {
 #[derive(Clone)]
 struct Server {
     host: Arc<Host>,
-    offered: Arc<[Tool]>,
+    offered: Arc<Offer>,
 }
 
 pub async fn serve(options: Options) -> Result<()> {
-    let offered = choose(Service::catalog(crate::extensions()), &options.tools)?.into();
+    let offered = Arc::new(Offer::of(&options.tools)?);
     let home = Home::from_env()?;
     let listener = options.http.listen(&home).await?;
-    let host = Arc::new(Host::start(home, options.standalone).await);
+    let host =
+        Arc::new(Host::start(home, options.standalone, offered.profile(options.profile)).await);
     let server = Server { host: host.clone(), offered };
     match listener {
         Some(listener) => listener.serve(server).await,
@@ -73,6 +80,7 @@ fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
     if let Some(unknown) = sets.iter().find(|set| !tools.iter().any(|tool| is_in(tool, set))) {
         let mut groups: Vec<&str> = tools.iter().map(|tool| tool.group).collect();
         groups.dedup();
+        groups.extend(Dialect::NAMES.map(|(name, _)| name));
         return Err(Error::invalid(format!("there is no tool set `{unknown}`"))
             .hint(format!("The sets are all, core, {}.", groups.join(", "))));
     }
@@ -87,11 +95,10 @@ fn describe(tool: &Tool) -> rmcp::model::Tool {
             ToolAnnotations::new().read_only(false).destructive(effect == Effect::Destructive)
         }
     };
-    let hints = if tool.scope == Scope::Nothing && tool.effect == Effect::ReadOnly {
-        hints.open_world(false)
-    } else {
-        hints
-    };
+    // A dialect's tools have no group, and declare no scope.
+    let is_local = tool.scope == Scope::Nothing && !tool.group.is_empty();
+    let hints =
+        if is_local && tool.effect == Effect::ReadOnly { hints.open_world(false) } else { hints };
     rmcp::model::Tool::new(tool.name, tool.description, tool.input_schema()).with_annotations(hints)
 }
 
@@ -102,9 +109,10 @@ fn to_result(output: Output) -> CallToolResult {
     };
     let error =
         output.error.as_ref().map(|error| ContentBlock::text(serde_json::json!(error).to_string()));
-    let meta = ContentBlock::text(Value::from(output.meta).to_string());
+    let meta =
+        (!output.meta.is_empty()).then(|| ContentBlock::text(Value::from(output.meta).to_string()));
     let content =
-        error.into_iter().chain(output.blocks.into_iter().map(block)).chain([meta]).collect();
+        error.into_iter().chain(output.blocks.into_iter().map(block)).chain(meta).collect();
     if output.error.is_some() {
         CallToolResult::error(content)
     } else {
@@ -127,7 +135,7 @@ impl Server {
         let mut names =
             std::iter::once(name).chain(steps.iter().filter_map(|step| step["name"].as_str()));
         let missing = tabwright_core::text::clip(
-            names.find(|name| !self.offered.iter().any(|tool| tool.name == *name))?,
+            names.find(|name| !self.offered.tools.iter().any(|tool| tool.name == *name))?,
             80,
         );
         Some(
@@ -141,7 +149,9 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("tabwright", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(
+                self.offered.dialect.map_or(INSTRUCTIONS, |_| crate::dialect::INSTRUCTIONS),
+            )
     }
 
     async fn list_tools(
@@ -149,7 +159,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.offered.iter().map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.offered.tools.iter().map(describe).collect()))
     }
 
     async fn call_tool(
@@ -165,7 +175,8 @@ impl ServerHandler for Server {
         }
         let (progress, mut reports) = mpsc::unbounded_channel();
         let peer = Arc::new(McpPeer { context: context.clone(), progress });
-        let call = self.host.call(&name, args, peer, &context);
+        let request = Request { host: &self.host, peer, context: &context };
+        let call = self.offered.call(&request, &name, args);
         tokio::pin!(call);
         // Reports are sent from here so that they keep their order, and none follows the result.
         loop {

@@ -111,6 +111,8 @@ list_session_checkpoints {}
 restore_session_checkpoint {"checkpoint_id": "$checkpoint_id"}
 delete_session_checkpoint {"checkpoint_id": "$checkpoint_id"}
 restore_tab_state {}
+workspace {"action": "create", "name": "w", "url": "$origin/"}
+!group {"action": "list"}
 new_tab {"url": "$origin/"}
 list_tabs {}
 switch_tab {"target_id": "$target_id"}

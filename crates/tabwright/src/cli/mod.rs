@@ -1,12 +1,14 @@
 //! The command line: its own commands, then a subcommand for each verb and each tool.
 
 mod print;
+mod releases;
 mod tools;
 mod verbs;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 use serde_json::{Value, json};
 use tabwright_core::{Caller, Error, Home, Output, Result, Service, Tool};
@@ -15,6 +17,8 @@ use tokio_util::sync::CancellationToken;
 pub use print::say;
 
 use crate::daemon::{self, Client};
+use crate::dialect::Native;
+use crate::dialect::relay::Relay;
 use crate::{demo, doctor, mcp, reference};
 
 const SKILL: &str = include_str!("../../skill/SKILL.md");
@@ -31,12 +35,6 @@ enum Own {
     /// Drive a small local app, and print each step and reply
     Demo,
     Render(tabwright_recorder::RenderCommand),
-    /// Call any tool with JSON arguments
-    Call {
-        tool: String,
-        /// An object, or - to read it from stdin
-        json: Option<String>,
-    },
     /// Write, test, install and list site adapters
     #[command(subcommand)]
     Adapter(tabwright_site_intel::Command),
@@ -48,6 +46,18 @@ enum Own {
     /// Print the playbook for agents
     #[command(subcommand)]
     Skills(Skills),
+    /// Print what has changed, as JSON
+    ReleaseNotes {
+        /// Only the versions after this one
+        #[arg(long, value_name = "VERSION", default_value = "0.0.0")]
+        since: String,
+    },
+    /// Say how to upgrade
+    Update {
+        /// It never does more
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Print a shell's completion script
     Completions {
         shell: clap_complete::Shell,
@@ -87,9 +97,11 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .args(tools::targeting());
+        .args(tools::targeting())
+        .arg(tools::session());
     let about = "Lets AI agents drive a real, logged-in Chrome. Start with `tabwright demo`, or `tabwright skills get core`.";
     let root = Own::augment_subcommands(root).about(about).long_about(None);
+    let root = root.subcommand(tools::call_command());
     let root =
         root.subcommands(verbs::VERBS.iter().map(|verb| verb.command(catalog, in_full(verb.name))));
     catalog.iter().fold(root, |root, tool| {
@@ -102,7 +114,11 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
 pub fn main() -> ExitCode {
     let catalog = Service::catalog(crate::extensions());
     let words: Vec<_> = std::env::args_os().collect();
-    let matches = command(&catalog, &|name| words.iter().any(|word| word == name)).get_matches();
+    let matches =
+        match command(&catalog, &|name| words.iter().any(|word| word == name)).try_get_matches() {
+            Ok(matches) => matches,
+            Err(problem) => return print::usage(&problem),
+        };
     crate::start_logging();
     // On one thread, an MCP client's calls start in the order in which they came.
     let is_server = matches.subcommand_name() == Some("daemon")
@@ -128,11 +144,19 @@ async fn run(catalog: &[Tool], matches: &ArgMatches) -> Result<ExitCode> {
         return run_own(catalog, Own::from_arg_matches(matches).map_err(Error::internal)?, given)
             .await;
     }
-    if let Some(verb) = verbs::VERBS.iter().find(|verb| verb.name == name) {
-        return verb.run(catalog, given).await;
-    }
-    let tool = tools::named(catalog, &name.replace('-', "_"))?;
-    Ok(print::output(&call(tool.name, tools::arguments(tool, given)?.into()).await?))
+    let shell = Shell { client: client()?, progress: Arc::default() };
+    let relay = Relay { native: &shell, catalog, peer: &*shell.progress };
+    let target = tools::target(matches, given)?;
+    let output = match verbs::VERBS.iter().find(|verb| verb.name == name) {
+        Some(verb) => verb.run(&relay, given, target).await?,
+        None if name == "call" => {
+            let [tool, json] = ["tool", "json"].map(|id| given.get_one(id).map(String::as_str));
+            let args = tools::raw_arguments(json, given.get_one("session"))?;
+            relay.call(tool.unwrap_or(""), args, target).await
+        }
+        None => relay.call(&name.replace('-', "_"), tools::arguments(given), target).await,
+    };
+    Ok(print::output(&output))
 }
 
 async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitCode> {
@@ -158,13 +182,8 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             let service = Service::new(Home::from_env()?, hosting, crate::extensions());
             say(render.run(service.home(), &*service.config()?).await?.display());
         }
-        Own::Call { tool, json } => {
-            let mut args = json.map_or(Ok(json!({})), |text| tools::parse_json(&text))?;
-            if let (Some(args), Ok(tool)) = (args.as_object_mut(), tools::named(catalog, &tool)) {
-                tools::add_targeting(tool, given, args)?;
-            }
-            return Ok(print::output(&call(&tool, args).await?));
-        }
+        Own::ReleaseNotes { since } => say(format!("{:#}", releases::notes(&since)?)),
+        Own::Update { .. } => say(format!("{:#}", releases::how_to_update())),
         Own::Adapter(command) => say(command.run(&Home::from_env()?).await?),
         Own::Skills(Skills::Get { .. }) => say(SKILL.trim_end()),
         Own::Secret(command) => {
@@ -192,10 +211,18 @@ pub fn client() -> Result<Client> {
     Ok(Client::new(Home::from_env()?, Caller::here("cli".into(), true)))
 }
 
-/// If this process is interrupted, the daemon sees the socket close and cancels the call.
-pub async fn call(tool: &str, args: Value) -> Result<Output> {
-    let progress = Arc::new(print::Progress::default());
-    let output = client()?.call(tool, args, progress.clone(), CancellationToken::new()).await;
-    progress.clear();
-    Ok(output)
+struct Shell {
+    client: Client,
+    progress: Arc<print::Progress>,
+}
+
+#[async_trait]
+impl Native for Shell {
+    /// If this process is interrupted, the daemon sees the socket close and cancels the call.
+    async fn call(&self, tool: &str, args: Value) -> Output {
+        let output =
+            self.client.call(tool, args, self.progress.clone(), CancellationToken::new()).await;
+        self.progress.clear();
+        output
+    }
 }

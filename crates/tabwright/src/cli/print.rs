@@ -5,12 +5,13 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use clap::error::ErrorKind;
 use serde_json::{Value, json};
 use tabwright_core::tool::Block;
 use tabwright_core::{Code, Error, Output, Peer};
 
 /// Metadata that a person or a script would be misled without.
-const WORTH_SAYING: [&str; 10] = [
+const WORTH_SAYING: [&str; 11] = [
     "_warning",
     "_note",
     "_more",
@@ -21,6 +22,7 @@ const WORTH_SAYING: [&str; 10] = [
     "_rules",
     "_inherited",
     "_adapters",
+    "_deprecated",
 ];
 
 /// Unlike `println!`, this survives a closed pipe.
@@ -28,7 +30,7 @@ pub fn say(line: impl Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-fn remark(line: impl Display) {
+pub fn remark(line: impl Display) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
@@ -78,6 +80,19 @@ pub fn error(error: &Error, tool: Option<&Value>) -> ExitCode {
         json!({ "relayError": details })
     ));
     ExitCode::from(if error.code == Code::TargetConflict { 2 } else { 1 })
+}
+
+/// clap's words, and then the line of JSON. Help and the version are not errors.
+pub fn usage(problem: &clap::Error) -> ExitCode {
+    let _ = problem.print();
+    if problem.use_stderr() && problem.kind() != ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    {
+        let text = problem.to_string();
+        let words = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or("");
+        let error = Error::invalid(words.split_whitespace().collect::<Vec<_>>().join(" "));
+        remark(json!({ "relayError": error.hint("--help shows what the command takes.") }));
+    }
+    ExitCode::from(problem.exit_code() as u8)
 }
 
 /// One line that is drawn over, on a terminal only.

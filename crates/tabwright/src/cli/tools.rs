@@ -8,19 +8,49 @@ use serde_json::Value;
 use tabwright_core::tool::Args;
 use tabwright_core::{Code, Error, Result, Tool, text};
 
+use crate::dialect::relay::Target;
 use crate::reference;
 
-/// The flags that every subcommand has, and the arguments that they stand for.
-const TARGETING: [(&str, &str); 2] = [("tab", "target_id"), ("session", "session_id")];
+/// The arguments that the targeting flags stand for.
+const TARGETING: [&str; 4] = ["target_id", "session_id", "workspace", "group"];
 
-pub fn targeting() -> [Arg; 2] {
-    let flag = |name: &'static str, alias: &'static str| {
-        Arg::new(name).long(name).alias(alias).value_name("ID").global(true).display_order(1000)
-    };
+pub fn session() -> Arg {
+    Arg::new("session")
+        .long("session")
+        .alias("session-id")
+        .value_name("ID")
+        .global(true)
+        .display_order(1000)
+        .help("The session to use instead of the current one")
+}
+
+/// They are not global, so that one before the command can be told from one after it.
+pub fn targeting() -> [Arg; 3] {
+    let flag =
+        |name: &'static str| Arg::new(name).long(name).value_name("NAME").display_order(1000);
     [
-        flag("tab", "target-id").short('t').help("The tab to use instead of the current one"),
-        flag("session", "session-id").help("The session to use instead of the current one"),
+        flag("tab")
+            .short('t')
+            .alias("target-id")
+            .value_name("ID")
+            .help("The tab to use instead of the current one"),
+        flag("workspace").help("Use that workspace's tab"),
+        flag("group").help("Use that group's tab"),
     ]
+}
+
+/// What the flags name. One after the command beats one before it.
+pub fn target(outer: &ArgMatches, inner: &ArgMatches) -> Result<Option<Target>> {
+    let [outer, inner] = [outer, inner].map(|given| {
+        Target::only(Target::KINDS.iter().filter_map(|(flag, _, make)| {
+            given.try_get_one::<String>(flag).ok().flatten().map(|name| make(name))
+        }))
+    });
+    let (outer, inner) = (outer?, inner?);
+    if let Some((lost, won)) = outer.as_ref().zip(inner.as_ref()).filter(|(a, b)| a != b) {
+        super::print::remark(format!("target_overridden: {} replaces {}", won.flag(), lost.flag()));
+    }
+    Ok(inner.or(outer))
 }
 
 pub fn named<'a>(catalog: &'a [Tool], name: &str) -> Result<&'a Tool> {
@@ -53,12 +83,20 @@ pub fn command(name: &str, tool: &Tool, in_full: bool) -> Command {
     }
 }
 
+pub fn call_command() -> Command {
+    Command::new("call")
+        .about("Call any tool with JSON arguments, by its own name or chrome-relay's")
+        .arg(Arg::new("tool").value_name("TOOL").required(true))
+        .arg(Arg::new("json").value_name("JSON").help("An object, or - to read it from stdin"))
+        .args(targeting())
+}
+
 /// An argument for each of the tool's. Those in `positional` go by position, in that order.
 pub fn flags(tool: &Tool, positional: &[&str]) -> Vec<Arg> {
     let required = required(tool);
     let flag = |(name, schema): (&String, &Value)| {
         let position = positional.iter().position(|each| each == name);
-        if position.is_none() && TARGETING.iter().any(|(_, argument)| argument == name) {
+        if position.is_none() && TARGETING.contains(&name.as_str()) {
             return None;
         }
         let kind = schema["type"].as_str().unwrap_or("");
@@ -89,41 +127,32 @@ pub fn flags(tool: &Tool, positional: &[&str]) -> Vec<Arg> {
             }
         })
     };
-    properties(tool).filter_map(flag).collect()
+    properties(tool).filter_map(flag).chain(targeting()).collect()
 }
 
 /// Values stay strings: the pipeline gives them their types, as it does for a model's.
-pub fn arguments(tool: &Tool, given: &ArgMatches) -> Result<Args> {
-    let mut args = Args::new();
-    for (name, schema) in properties(tool) {
-        let mut values: Vec<String> =
-            given.try_get_many(name).ok().flatten().into_iter().flatten().cloned().collect();
-        match values.len() {
-            0 => {}
-            1 => drop(args.insert(name.clone(), values.remove(0).into())),
-            _ if schema["type"] == "array" => drop(args.insert(name.clone(), values.into())),
-            _ => return Err(Error::invalid(format!("`{name}` is given more than once"))),
-        }
-    }
-    add_targeting(tool, given, &mut args)?;
-    Ok(args)
+pub fn arguments(given: &ArgMatches) -> Args {
+    let is_argument = |id: &&str| Target::KINDS.iter().all(|kind| kind.0 != *id);
+    let argument = |id: &str| {
+        let mut values: Vec<String> = given.try_get_many(id).ok()??.cloned().collect();
+        let value = if values.len() == 1 { values.remove(0).into() } else { values.into() };
+        Some((if id == "session" { "session_id" } else { id }.into(), value))
+    };
+    given.ids().map(clap::Id::as_str).filter(is_argument).filter_map(argument).collect()
 }
 
-pub fn add_targeting(tool: &Tool, given: &ArgMatches, args: &mut Args) -> Result<()> {
-    for (flag, name) in TARGETING {
-        let Some(id) = given.get_one::<String>(flag) else { continue };
-        if tool.full_schema()["properties"].get(name).is_none() {
-            return Err(Error::invalid(format!("{} takes no --{flag}", tool.name)));
-        }
-        if args.insert(name.into(), id.as_str().into()).is_some_and(|other| other != id.as_str()) {
-            return Err(Error::new(
-                Code::TargetConflict,
-                format!("--{flag} and `{name}` disagree"),
-            )
-            .hint("Give only one."));
-        }
+/// The JSON of `call`, with the session that `--session` names.
+pub fn raw_arguments(json: Option<&str>, session: Option<&String>) -> Result<Args> {
+    let Value::Object(mut args) = parse_json(json.unwrap_or("{}"))? else {
+        return Err(Error::invalid("the arguments must be a JSON object"));
+    };
+    match session.and_then(|id| {
+        args.insert("session_id".into(), id.as_str().into()).filter(|other| other != id)
+    }) {
+        Some(_) => Err(Error::new(Code::TargetConflict, "--session and `session_id` disagree")
+            .hint("Give only one.")),
+        None => Ok(args),
     }
-    Ok(())
 }
 
 /// `-` reads it from stdin.

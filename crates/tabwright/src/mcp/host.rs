@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::Value;
+use tabwright_core::tool::Preferred;
 use tabwright_core::{Caller, Home, Hosting, Output, Peer, Service};
 
 use super::http;
@@ -26,13 +27,13 @@ fn new_client_id() -> String {
 }
 
 impl Host {
-    pub async fn start(home: Home, standalone: bool) -> Self {
+    pub async fn start(home: Home, standalone: bool, profile: Preferred) -> Self {
         let service = standalone
             .then(|| Service::new(home.clone(), Hosting::Standalone, crate::extensions()));
         if let Some(service) = &service {
             service.start().await;
         }
-        let mut caller = Caller::here(new_client_id(), false);
+        let mut caller = Caller { profile, ..Caller::here(new_client_id(), false) };
         // The caller's variables are handed to Chrome and to commands.
         caller.env.remove(http::TOKEN_VARIABLE);
         Self::new(home, caller, service)
