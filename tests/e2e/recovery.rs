@@ -1,5 +1,8 @@
 //! Each process is killed, idle and in the middle of a call. The session goes on, or says why not.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 use tabwright_tests::*;
 
@@ -135,6 +138,17 @@ fn a_crashed_tab_is_reported_and_can_be_reloaded() {
     scene.agent.go(&scene.site.url("/"));
     assert_eq!(scene.agent.eval("who()"), signed_in_as("ann"));
     scene.agent.ok("screenshot", json!({}));
+
+    // The next daemon attaches to a tab that has no renderer to set up.
+    assert_eq!(scene.kill_during_a_call(&renderers()).code(), "target_crashed");
+    kill(scene.status()["pid"].as_u64().unwrap() as u32);
+    eventually("it is found crashed", || {
+        scene.agent.call("snapshot", json!({})).code() == "target_crashed"
+    });
+    assert_has!(scene.agent.ok("reload", json!({})), "Reloaded");
+    assert_eq!(scene.agent.eval("who()"), signed_in_as("ann"));
+    assert_has!(scene.agent.go(&scene.site.url("/plain")), "Now at");
+    scene.agent.snapshot();
 }
 
 #[test]
@@ -168,4 +182,35 @@ fn the_next_daemon_takes_over_the_live_pages_and_settings() {
     kill(scene.status()["pid"].as_u64().unwrap() as u32);
     agent.rig.cli(&["daemon", "stop"]).ok();
     assert_eq!(agent.rig.browsers().len(), 0);
+}
+
+#[test]
+fn a_kill_during_recovery_loses_no_tab() {
+    let scene = Scene::new();
+    let (site, agent) = (&scene.site, &scene.agent);
+    let is_held = Arc::new(AtomicBool::new(false));
+    let holds = is_held.clone();
+    site.route("/slow", move |_| match holds.load(Ordering::SeqCst) {
+        true => Response::never(),
+        false => Response::page("<title>Slow</title>"),
+    });
+    agent.ok("new_tab", json!({ "url": "/slow" }));
+    let tabs = || {
+        let listed = agent.json("list_tabs", json!({}));
+        let place = |tab: &Value| format!("{} {}", tab["target_id"], tab["url"]);
+        listed.as_array().unwrap().iter().map(place).collect::<Vec<_>>()
+    };
+    let before = tabs();
+    for kills_daemon in [true, false] {
+        let asked = site.requests("/slow").len();
+        is_held.store(true, Ordering::SeqCst);
+        kill(scene.chrome().pid);
+        eventually("the tab is on its way back", || site.requests("/slow").len() > asked);
+        is_held.store(false, Ordering::SeqCst);
+        let daemon = scene.status()["pid"].as_u64().unwrap() as u32;
+        let second = if kills_daemon { daemon } else { scene.chrome().pid };
+        kill(second);
+        scene.await_recovery(second);
+        assert_eq!((tabs(), agent.eval("document.title")), (before.clone(), "Slow".into()));
+    }
 }

@@ -203,6 +203,12 @@ impl Browser {
         }
     }
 
+    /// Closes a page whose tab goes on in another.
+    pub(crate) fn discard(&self, target_id: &str) {
+        self.tabs.lock().remove(target_id);
+        self.cdp.fire("Target.closeTarget", json!({ "targetId": target_id }));
+    }
+
     /// Whether Chrome ended by being asked to, as when a person quits it.
     pub(crate) fn exited_cleanly(&self) -> bool {
         self.exited_cleanly.load(Ordering::Relaxed)

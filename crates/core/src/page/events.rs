@@ -33,7 +33,7 @@ struct Params {
     data: serde_json::Value,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct FrameInfo {
     id: String,
@@ -80,7 +80,6 @@ impl Page {
 
     /// Nothing is awaited: a target that is held answers only once it runs, and a stuck one never.
     fn set_up(self: &Arc<Self>, tab: &Arc<Tab>, cdp: &Cdp, kind: Kind) {
-        let Ok(session) = tab.session() else { return };
         let (page, target) = (Arc::downgrade(self), cdp.clone());
         cdp.listen(move |event| {
             if let Some((page, tab)) =
@@ -89,6 +88,11 @@ impl Page {
                 page.on_event(&tab, &target, event);
             }
         });
+        self.enable(tab, cdp, kind);
+    }
+
+    fn enable(self: &Arc<Self>, tab: &Arc<Tab>, cdp: &Cdp, kind: Kind) {
+        let Ok(session) = tab.session() else { return };
         cdp.fire(
             "Network.enable",
             json!({ "maxPostDataSize": MAX_POST_BYTES, "maxTotalBufferSize": MAX_BODY_BYTES, "enableDurableMessages": kind == Kind::Page }),
@@ -127,6 +131,9 @@ impl Page {
             (self.clone(), cdp.clone(), cdp.call::<Reply>("Page.getFrameTree", json!({})));
         tokio::spawn(async move {
             let mut trees = Vec::from_iter(reply.await.ok().map(|reply| reply.frame_tree));
+            if let Some(tree) = trees.first().filter(|_| page.is_own(&cdp)) {
+                page.answered(&tree.frame);
+            }
             let mut state = page.state.lock();
             while let Some(FrameTree { frame, child_frames }) = trees.pop() {
                 if frame.id == state.main && state.moves == 0 && frame.url.contains("://") {
@@ -142,6 +149,22 @@ impl Page {
                 trees.extend(child_frames);
             }
         });
+    }
+
+    /// A page that is set up only after its reload has begun does not announce the new document.
+    fn answered(self: &Arc<Self>, frame: &FrameInfo) {
+        let mut state = self.state.lock();
+        let readiness = state.readiness;
+        let was_missed = !std::mem::replace(&mut state.has_answered, true)
+            && !state.crashed
+            && frame.url.len() > 1
+            && state.frames.get(&state.main).is_some_and(|main| main.is_retired());
+        drop(state);
+        if let Some(tab) = self.tab.upgrade().filter(|_| was_missed) {
+            self.on_commit(&tab, &self.cdp, Params { frame: frame.clone(), ..Params::default() });
+            self.state.lock().readiness = readiness.max(Readiness::Parsed);
+            tab.wake_waiters();
+        }
     }
 
     /// Replaces a frame whose document went away with no event to say so.
@@ -182,6 +205,12 @@ impl Page {
             "Inspector.targetReloadedAfterCrash" if self.is_own(cdp) => {
                 let mut state = self.state.lock();
                 (state.crashed, state.awake_since_use) = (false, None);
+                // It had crashed before we attached, so Chrome dropped its set-up.
+                if !state.has_answered {
+                    state.readiness = Readiness::Committed;
+                    drop(state);
+                    self.enable(tab, cdp, Kind::Page);
+                }
             }
             method if method.starts_with("Network.") => tab.on_network_event(cdp, event),
             method if method.starts_with("Page.") || method.starts_with("Input.") => {

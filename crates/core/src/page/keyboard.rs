@@ -151,7 +151,7 @@ impl Chord {
     }
 
     /// With the modifier keys going down before it and up after it.
-    fn events(&self) -> Vec<Value> {
+    pub fn events(&self) -> Vec<Value> {
         let (mut downs, mut ups, mut mask) = (Vec::new(), Vec::new(), 0);
         for (bit, name) in MODIFIERS.into_iter().filter(|(bit, _)| self.modifiers & bit != 0) {
             let Ok(key) = Self::parse(name) else { continue };

@@ -37,7 +37,8 @@ pub(crate) use attempt::Actor;
 pub(crate) use fields::Typing;
 pub use frame::Frame;
 pub use geometry::{Point, Rect};
-pub(crate) use keyboard::{Chord, modifier_mask};
+pub use keyboard::Chord;
+pub(crate) use keyboard::modifier_mask;
 pub use locate::{Element, Selector};
 pub use navigate::{Destination, checked_url};
 pub use observe::Observation;
@@ -101,6 +102,8 @@ struct State {
     dialog: Option<Dialog>,
     chooser: Option<Chooser>,
     drag: Option<serde_json::Value>,
+    /// A renderer has taken the set-up.
+    has_answered: bool,
     crashed: bool,
     ended: bool,
     awake_since_use: Option<Instant>,

@@ -6,6 +6,7 @@ mod recovery;
 mod registry;
 mod upkeep;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -195,8 +196,14 @@ impl Session {
     /// The tabs of this browser that belong to no session, with the ids by which they can be named.
     pub async fn peoples_tabs(&self) -> Result<Vec<(String, TargetInfo)>> {
         let browser = self.browser()?;
-        let unclaimed =
-            browser.targets().await?.into_iter().filter(|info| !browser.is_ours(&info.target_id));
+        let targets = browser.targets().await?;
+        // After a take-over, a session that has yet to reconnect has not told the browser of its tabs.
+        let sessions = self.service.sessions.all();
+        let claimed: HashSet<String> =
+            sessions.iter().flat_map(|session| session.tabs()).map(|tab| tab.target_id()).collect();
+        let unclaimed = targets
+            .into_iter()
+            .filter(|info| !browser.is_ours(&info.target_id) && !claimed.contains(&info.target_id));
         // In a browser of ours, a blank tab that nobody claims is one that is just being made, or chromedriver's own.
         let is_blank = |info: &TargetInfo| matches!(info.url.as_str(), "about:blank" | "data:,");
         let shown = unclaimed.filter(|info| !browser.is_owned || !is_blank(info));

@@ -38,6 +38,7 @@ struct TabRecord {
     target_id: String,
     url: String,
     emulation: Emulation,
+    bound_for: Option<String>,
 }
 
 impl Record {
@@ -47,6 +48,7 @@ impl Record {
             target_id: tab.target_id(),
             url: tab.url(),
             emulation: tab.emulation(),
+            bound_for: tab.bound_for(),
         };
         let tabs = session.tabs().iter().map(record).collect();
         let current = session.current.lock().clone();
@@ -69,6 +71,7 @@ impl Record {
         for record in self.tabs {
             let tab = Tab::new(&session, record.id, &record.target_id, None);
             tab.set_place(&record.url, "");
+            tab.set_bound_for(record.bound_for);
             tab.remember_emulation(record.emulation);
             session.tabs.lock().push(tab);
         }
@@ -136,8 +139,15 @@ impl Session {
         let started = Instant::now();
         let mut pauses = BACKOFF_MS.into_iter().chain(std::iter::repeat(2000));
         loop {
-            let error = match self.resume().await {
-                Ok(()) => return Ok(()),
+            let error = match self.join_browser().await {
+                Ok(()) => match self.resume().await {
+                    Ok(()) => return Ok(()),
+                    // The new browser has ended too. That is another restart, with patience of its own.
+                    Err(_) if self.source.backend().is_owned() && self.browser().is_err() => {
+                        return Ok(());
+                    }
+                    Err(error) => error,
+                },
                 Err(error) => error,
             };
             tracing::info!(session = self.id, code = ?error.code, "not back yet");
@@ -154,19 +164,22 @@ impl Session {
 
     /// Takes up the tabs that are still there, and reopens the others.
     async fn resume(self: &Arc<Self>) -> Result<()> {
-        self.join_browser().await?;
         let browser = self.browser()?;
         let targets = browser.targets().await?;
-        let is_there =
-            |tab: &Arc<Tab>| targets.iter().any(|info| info.target_id == tab.target_id());
+        // A recovery that was cut short leaves blank or half-loaded pages, which do not count.
+        let is_there = |tab: &Arc<Tab>| {
+            tab.bound_for().is_none()
+                && targets.iter().any(|info| info.target_id == tab.target_id())
+        };
         let (alive, lost): (Vec<_>, Vec<_>) = self.tabs().into_iter().partition(is_there);
         for tab in &alive {
             browser.register(&tab.target_id(), tab);
         }
         self.announce_connection().await?;
         // While some tabs live it is the same browser, and the others were closed on purpose.
-        let (reopen, closed): (Vec<_>, Vec<_>) =
-            lost.into_iter().partition(|tab| alive.is_empty() && !tab.is_borrowed);
+        let (reopen, closed): (Vec<_>, Vec<_>) = lost
+            .into_iter()
+            .partition(|tab| tab.bound_for().is_some() || (alive.is_empty() && !tab.is_borrowed));
         closed.iter().for_each(Tab::destroyed);
         if !reopen.is_empty() {
             self.set_status(Status::Recovering, "");

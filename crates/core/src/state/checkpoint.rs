@@ -194,9 +194,11 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
     if session.source.backend().is_owned() {
         cookies::add_missing(&*session.browser()?, &recent.unwrap_or(logins.cookies)).await?;
     }
+    // All are marked first, so that a recovery which is cut short can start again.
+    let urls = Vec::from_iter(lost.iter().map(|tab| tab.bound_for().unwrap_or_else(|| tab.url())));
+    lost.iter().zip(&urls).for_each(|(tab, url)| tab.set_bound_for(Some(url.clone())));
     let mut loading = Vec::new();
-    for tab in lost {
-        let url = tab.url();
+    for (tab, url) in lost.iter().zip(urls) {
         let own = saved
             .iter()
             .find(|saved| saved.id == tab.id && saved.url == url)
@@ -205,9 +207,22 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
             SavedTab { id: tab.id.clone(), url, is_current: false, own: own.unwrap_or_default() };
         tab.reopen().await?;
         tab.note("Chrome had ended, so this tab was opened again. What was not saved on the page is gone".into());
-        loading.push(async move { tabs::load(tab, &place).await });
+        loading.push(bring_back(tab, place));
     }
-    // A page that does not load shows as much, and the session goes on.
-    futures::future::join_all(loading).await;
+    futures::future::join_all(loading).await.into_iter().collect()
+}
+
+/// A page that does not load shows as much, and the session goes on. Only losing the browser again is an error.
+async fn bring_back(tab: &Arc<Tab>, place: SavedTab) -> Result<()> {
+    let mut loaded = tabs::load(tab, &place).await;
+    // A crashed blank page has no address to reload. A page that crashes twice does it by itself.
+    if loaded.as_ref().is_err_and(|error| error.code == Code::TargetCrashed) {
+        tab.reopen().await?;
+        loaded = tabs::load(tab, &place).await;
+    }
+    match loaded {
+        Err(error) if error.code == Code::ConnectionLost => return Err(error),
+        _ => tab.set_bound_for(None),
+    }
     Ok(())
 }

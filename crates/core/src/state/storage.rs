@@ -184,7 +184,8 @@ pub async fn write_session(tab: &Arc<Tab>, origin: &str, items: &[Item]) -> Resu
                 && origin_of(&tab.url()).as_ref() == Some(&origin)
                 && page.arrival().is_ok()
         };
-        tab.until(|| arrived() || tab.is_closed()).await;
+        let is_replaced = || tab.attached().is_none_or(|now| !Arc::ptr_eq(&now, &page));
+        tab.until(|| arrived() || is_replaced()).await;
         page.cdp.fire("Page.removeScriptToEvaluateOnNewDocument", script);
     });
     Ok(())

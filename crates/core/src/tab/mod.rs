@@ -51,6 +51,8 @@ struct Place {
     target_id: String,
     url: String,
     title: String,
+    /// Where it was when its browser ended, until it has been taken back there.
+    bound_for: Option<String>,
 }
 
 /// What has happened that the next action's reply should mention.
@@ -79,7 +81,7 @@ impl Tab {
             place: Mutex::new(Place {
                 target_id: target_id.into(),
                 url: "about:blank".into(),
-                title: String::new(),
+                ..Place::default()
             }),
             page: Mutex::default(),
             attaching: Default::default(),
@@ -140,6 +142,14 @@ impl Tab {
         self.place.lock().url = url.into();
     }
 
+    pub(crate) fn bound_for(&self) -> Option<String> {
+        self.place.lock().bound_for.clone()
+    }
+
+    pub(crate) fn set_bound_for(&self, url: Option<String>) {
+        self.place.lock().bound_for = url;
+    }
+
     /// The page, if the tab is attached now.
     pub fn attached(&self) -> Option<Arc<Page>> {
         self.page.lock().clone()
@@ -189,11 +199,16 @@ impl Tab {
 
     /// Points the tab at a blank page of a new browser.
     pub(crate) async fn reopen(self: &Arc<Self>) -> Result<Arc<Page>> {
-        let browser = self.session()?.browser()?;
+        let session = self.session()?;
+        let browser = session.browser()?;
         let target_id = browser.create_target().await?;
         browser.register(&target_id, self);
         self.lost_browser();
-        self.place.lock().target_id = target_id;
+        // An earlier try may have left a page in this browser.
+        let earlier = std::mem::replace(&mut self.place.lock().target_id, target_id);
+        browser.discard(&earlier);
+        self.set_url("about:blank");
+        session.save();
         self.first_page().await
     }
 

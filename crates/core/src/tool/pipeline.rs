@@ -108,6 +108,10 @@ async fn admit_and_run(call: &Call) -> Result<Reply> {
         Some(tab) => Some(tab.turn().await),
         None => None,
     };
+    // The browser may have ended while the call waited, and the tab be blank on its way back.
+    if let Some(session) = session.filter(|_| tool.needs_browser) {
+        session.ready().await?;
+    }
     let _ = call.0.started.set(Instant::now());
     let running = (tool.handler)(call.clone(), call.args().clone());
     let outcome = match tool.grace {
