@@ -9,6 +9,7 @@ mod dialects;
 mod fields;
 mod fleet;
 mod inspecting;
+mod limits;
 mod logins;
 mod navigation;
 mod pointing;

@@ -170,16 +170,6 @@ fn a_failed_launch_shows_the_browsers_own_words() {
 }
 
 #[test]
-fn an_idle_session_is_closed_and_its_client_is_told() {
-    let rig = Rig::new();
-    let agent = rig.standalone();
-    agent.snapshot();
-    rig.configure("[sessions]\nidle_seconds = 1");
-    eventually("the session closes", || rig.browsers().is_empty());
-    assert_has!(agent.refused("snapshot", json!({}), "session_ended"), "idle");
-}
-
-#[test]
 fn a_newer_client_takes_the_sessions_over() {
     let site = Site::new().with_page("/", "<input>");
     let rig = Rig::new();

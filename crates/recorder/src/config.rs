@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tabwright_core::{Config, Home, Result};
+use tabwright_core::{Code, Config, Error, Home, Result};
 
 use crate::format::Library;
 use crate::options::{Format, Options, Overlay};
@@ -26,7 +26,13 @@ pub struct Settings {
 
 impl Settings {
     pub fn of(config: &Config) -> Result<Arc<Self>> {
-        config.section("recording")
+        let settings: Arc<Self> = config.section("recording")?;
+        if settings.max_size_mb > MAX_SIZE_MB {
+            let problem =
+                format!("config.toml, [recording]: max_size_mb may be at most {MAX_SIZE_MB}");
+            return Err(Error::new(Code::ConfigError, problem));
+        }
+        Ok(settings)
     }
 
     pub fn library(&self, home: &Home) -> Library {
@@ -39,7 +45,7 @@ impl Settings {
 
     /// In bytes, for one recording.
     pub fn max_size(&self) -> u64 {
-        (if self.max_size_mb == 0 { MAX_SIZE_MB } else { self.max_size_mb.min(MAX_SIZE_MB) }) << 20
+        (if self.max_size_mb == 0 { MAX_SIZE_MB } else { self.max_size_mb }) << 20
     }
 }
 

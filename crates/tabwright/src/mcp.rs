@@ -62,12 +62,19 @@ pub async fn serve(options: Options) -> Result<()> {
     match listener {
         Some(listener) => listener.serve(server).await,
         None => tokio::select! {
-            _ = async { server.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() } => {}
+            _ = async { server.serve(stdio()).await.ok()?.waiting().await.ok() } => {}
             () = crate::asked_to_quit() => {}
         },
     }
     host.stop().await;
     Ok(())
+}
+
+/// rmcp drops a line that is too long, with no reply if its id comes last. So it takes far more than a request
+/// may hold, and the refusal is ours.
+fn stdio() -> impl rmcp::transport::Transport<RoleServer, Error = std::io::Error> {
+    rmcp::transport::async_rw::AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
+        .with_max_line_length(16 * tabwright_core::tool::MAX_REQUEST_BYTES)
 }
 
 fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {

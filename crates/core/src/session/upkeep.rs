@@ -20,24 +20,29 @@ struct Kept {
 
 pub(crate) async fn look_after(service: Weak<Service>) {
     let mut all: HashMap<String, Kept> = HashMap::new();
+    // A mistake in the file must not stop sessions from being saved and closed.
+    let mut last_good = None;
     loop {
         tokio::time::sleep(TICK).await;
         let Some(service) = service.upgrade() else { return };
         let sessions = service.sessions.all();
         all.retain(|id, _| sessions.iter().any(|session| session.id == *id));
-        let Some(config) = sessions.first().and_then(|_| service.config().ok()) else { continue };
+        last_good = sessions.first().and_then(|_| service.config().ok()).or(last_good);
+        let Some(config) = &last_good else { continue };
         for session in sessions {
             let mut limit = Duration::from_secs(config.sessions.idle_seconds);
             if service.sessions.clients_in(&session).is_empty() {
                 limit = limit.min(ABANDONED);
             }
             if !limit.is_zero() && session.idle_for() > limit {
-                tokio::spawn(async move {
-                    session.close(&format!("it was idle for {} s", limit.as_secs()), None).await
-                });
+                let mut reason = format!("it was idle for {} s", limit.as_secs());
+                if config.checkpoints.enabled {
+                    reason += ". list_session_checkpoints shows what was saved of it";
+                }
+                tokio::spawn(async move { session.close(&reason, None).await });
             } else if session.status() == Status::Alive {
                 let new = || Kept { saved_at: Instant::now(), activity: (0, Instant::now()) };
-                all.entry(session.id.clone()).or_insert_with(new).tend(session, &config);
+                all.entry(session.id.clone()).or_insert_with(new).tend(session, config);
             }
         }
     }

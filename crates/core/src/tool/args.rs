@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{Args, Scope, Tool};
 use crate::{Code, Error, Result};
 
+pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 const MAX_TIMEOUT_MS: u64 = 600_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -136,8 +137,18 @@ pub(super) fn with_common(tool: &Tool, mut own: Value) -> Args {
     schema
 }
 
+/// The pipeline checks this, and so does a front end that has to carry the arguments there.
+pub fn check_size(given: &Value) -> Result<()> {
+    if given.to_string().len() <= MAX_REQUEST_BYTES {
+        return Ok(());
+    }
+    Err(Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB")
+        .hint("Send less at a time."))
+}
+
 /// Gives arguments their proper names and types, or says which one is wrong.
 pub(super) fn check(tool: &Tool, given: Value) -> Result<Args> {
+    check_size(&given)?;
     let given = match given {
         Value::Object(given) => given,
         Value::Null => Args::new(),

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub use args::Observe;
+pub use args::{MAX_REQUEST_BYTES, Observe, check_size};
 pub use call::{Call, Caller, NoPeer, Peer, Preferred};
 pub use reply::{Block, Body, Output, Reply};
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use tabwright_core::tool::NoPeer;
+use tabwright_core::tool::{NoPeer, check_size};
 use tabwright_core::{Caller, Code, Error, Home, Output, Peer, Result, platform};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::UnixStream;
@@ -16,7 +16,7 @@ use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::{Build, MAX_REQUEST_BYTES, ToClient, ToDaemon, socket_path, spawn_writer};
+use super::{Build, ToClient, ToDaemon, socket_path, spawn_writer};
 
 const START_PATIENCE: Duration = Duration::from_secs(40);
 const MAX_LOG_BYTES: u64 = 4 << 20;
@@ -56,10 +56,7 @@ impl Client {
         cancel: CancellationToken,
     ) -> Output {
         let attempt = || async {
-            if args.to_string().len() > MAX_REQUEST_BYTES {
-                return Err(Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB")
-                    .hint("Send less at a time."));
-            }
+            check_size(&args)?;
             let link = self.link().await?;
             let answer = link
                 .request(

@@ -16,8 +16,6 @@ use tokio::sync::mpsc;
 pub use client::Client;
 pub use server::serve;
 
-pub const MAX_REQUEST_BYTES: usize = 16 << 20;
-
 /// Every version must be able to read every other's messages, so variants and fields are only ever added.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tabwright_core::tool::Block;
+use tabwright_core::tool::{Block, MAX_REQUEST_BYTES};
 use tabwright_core::{Caller, Error, Home, Hosting, Output, Peer, Result, Service, platform};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{mpsc, oneshot};
@@ -17,7 +17,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Build, MAX_REQUEST_BYTES, ToClient, ToDaemon, socket_path, spawn_writer};
+use super::{Build, ToClient, ToDaemon, socket_path, spawn_writer};
 
 const IDLE_EXIT: Duration = Duration::from_secs(600);
 /// How long running calls get to finish when a newer daemon takes over.

@@ -19,6 +19,7 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tabwright_core::tool::MAX_REQUEST_BYTES;
 use tabwright_core::{Error, Result};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -28,7 +29,6 @@ pub use token::TOKEN_VARIABLE;
 use token::Token;
 
 use super::Server;
-use crate::daemon::MAX_REQUEST_BYTES;
 
 const CLIENT_HEADER: &str = "Tabwright-Client";
 /// An MCP session with no request and no open stream ends after this. rmcp's five minutes are a short pause for an agent.
