@@ -32,6 +32,29 @@ bench rounds="5": (setup "test")
     cargo build --locked --release --package tabwright
     node tests/bench/speed.js "${CARGO_TARGET_DIR:-target}/release/tabwright" "$@"
 
+# Make 10,000 calls from 8 clients while their browsers and daemon are killed. `--help` lists the options
+soak *options: (setup "soak")
+    cargo build --locked --workspace --bins --examples
+    @"${CARGO_TARGET_DIR:-target}/debug/examples/soak" "$@"
+
+# Compare the usual size with ten times that. `elements`, `keys` or `requests` runs only that part
+bench-scale *part: setup
+    cargo build --locked --workspace --bins --examples
+    @"${CARGO_TARGET_DIR:-target}/debug/examples/scale" "$@"
+
+# Fuzz the parsers: `fuzz [SECONDS [TARGET...]]`
+fuzz *options: (setup "fuzz")
+    @PATH="$PWD/.tools/bin:$PATH" scripts/fuzz.sh "$@"
+
+# Install the last commit from git and from its packages, and try both. `git` or `packages` tries only that way
+package *options: setup
+    @scripts/package.sh "$@"
+
+# Check the dependencies' licences and the GitHub workflow
+lint-release: (setup "release")
+    PATH="$PWD/.tools/bin:$PATH" cargo deny --locked check licenses sources
+    PATH="$PWD/.tools/bin:$PATH" actionlint
+
 # Check formatting, lints and types
 lint:
     cargo fmt --all --check

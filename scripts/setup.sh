@@ -88,10 +88,23 @@ install_node() {
     tar -xz --strip-components 1 -C .tools/node
 }
 
+# install_tool NAME FALLBACK...: into .tools/bin, from conda-forge or else by the fallback command.
+install_tool() {
+  PATH="$PWD/.tools/bin:$PATH" command -v "$1" >/dev/null && return
+  echo "setup: installing $1 into .tools/"
+  mkdir -p .tools/bin
+  if command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix "$PWD/.tools/$1" --channel conda-forge "$1" 2>/dev/null; then
+    ln -sf "../$1/bin/$1" .tools/bin/
+  else
+    "${@:2}"
+  fi
+}
+
 need cc build-essential ""
 has_browser || need chromium "chromium fonts-liberation" google-chrome
 
 case "${1:-}" in test | render) need ffmpeg ffmpeg ffmpeg ;; esac
+case "${1:-}" in soak) need ps procps "" ;; fuzz) need c++ g++ "" ;; esac
 
 if [ "${1:-}" = test ]; then
   # Captions in other scripts are tested with these.
@@ -116,6 +129,14 @@ if [ "${1:-}" = test ]; then
   java -version >/dev/null 2>&1 || { debian+=(default-jre-headless); brew+=(temurin); }
 fi
 install_packages
+
+case "${1:-}" in
+  fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;
+  release)
+    install_tool cargo-deny cargo install --quiet --locked --debug --root .tools cargo-deny
+    install_tool actionlint env GOBIN="$PWD/.tools/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+    ;;
+esac
 
 if [ "${1:-}" = test ]; then
   docs="$(rustc --print sysroot)/share/doc/rust/html"
