@@ -21,6 +21,8 @@ const AFTER_PARSING: Duration = Duration::from_millis(2000);
 const FOR_NEXT_PAGE: Duration = Duration::from_secs(10);
 /// A page that asked to navigate but made no request, and a reply that is never read, announce no end.
 const FOR_SILENCE: Duration = Duration::from_millis(250);
+/// A page gets a reply only at its end, which comes just after its last byte, or never if it is left unread.
+const FOR_END: Duration = Duration::from_millis(40);
 
 pub struct Observation {
     call: Call,
@@ -107,7 +109,7 @@ impl Observation {
             .rev()
             .take_while(|entry| entry.number > self.requests)
             .filter(matters)
-            .filter(|entry| !entry.has_arrived() && awaited(entry))
+            .filter(|entry| !entry.is_over && awaited(entry))
             .count()
     }
 
@@ -127,8 +129,10 @@ impl Observation {
             .lock()
             .navigation_requested
             .is_some_and(|at| at.elapsed() < FOR_SILENCE);
-        let awaited =
-            |entry: &Exchange| entry.response.is_none() || entry.last_heard.elapsed() < FOR_SILENCE;
+        let awaited = |entry: &Exchange| {
+            let patience = if entry.has_arrived() { FOR_END } else { FOR_SILENCE };
+            entry.response.is_none() || entry.last_heard.elapsed() < patience
+        };
         asked_to_leave
             || self.is_downloading()
             || self.page.expects_popup()
@@ -140,7 +144,7 @@ impl Observation {
         while Instant::now() < deadline
             && !self
                 .page
-                .wait((deadline - Instant::now()).min(Duration::from_millis(50)), &holds)
+                .wait((deadline - Instant::now()).min(Duration::from_millis(10)), &holds)
                 .await?
         {}
         Ok(())
