@@ -221,3 +221,16 @@ fn uploads_reach_inputs_and_choosers_from_permitted_folders_only() {
     agent.rig.configure(&format!("[files]\nroots = [{:?}]", outside.path()));
     assert_eq!(upload("input", json!("link")), "");
 }
+
+#[test]
+fn a_frame_that_may_run_no_script_can_be_used() {
+    let (_site, agent) = open(
+        r#"<iframe sandbox srcdoc="<input type=checkbox aria-label=Box><input aria-label=Line>"></iframe>"#,
+    );
+    let view = agent.snapshot();
+    let clicked = agent.click(&ref_in(&view, "Box"));
+    let filled = agent.ok("fill", json!({ "selector": ref_in(&view, "Line"), "value": "kept" }));
+    assert_has!(clicked, "+ checkbox \"Box\" [checked, ");
+    assert_has!(filled, "]: kept");
+    assert_lacks!(clicked + &filled, "Console error");
+}

@@ -226,8 +226,13 @@ impl Page {
         diff: bool,
     ) -> Result<Reply> {
         let tab = self.tab()?;
+        // Asked first, as the page stays busy for a moment after its first view.
+        let (commits, mut title) = (self.commits(), self.title().await?);
         let mut rows = self.rows(scope, urls).await?;
-        let title = call.excerpt(&self.title().await?, 200);
+        if self.commits() != commits {
+            title = self.title().await?;
+        }
+        let title = call.excerpt(&title, 200);
         rows.iter_mut().for_each(|row| row.redact(|text| call.redact(text)));
         let (frame, id) =
             scope.map_or((self.main_frame()?, 0), |element| (element.frame.clone(), element.id));

@@ -23,7 +23,7 @@ export function withoutTicking(text) {
 }
 
 /** @type {Context} */
-const NO_CONTEXT = { scope: null, text: "", firm: false };
+export const NO_CONTEXT = { scope: null, text: "", firm: false };
 
 /** @param {Element} el @param {Map<Element, Context>} memo Shared by the elements of one walk. @returns {Context} */
 export function contextOf(el, memo) {

@@ -92,7 +92,11 @@ const methods = {
   adoptListeners,
   hearListeners,
   /** @param {number | null} scope @param {boolean} urls */
-  view: (scope, urls) => wholeView(scope ? elementFor(scope) : null, urls),
+  async view(scope, urls) {
+    // Only from a later task does a reply leave before the microtasks that follow it, as `registerSoon` wants.
+    if (!entries.length && document.visibilityState === "visible") await nextTask();
+    return wholeView(scope ? elementFor(scope) : null, urls);
+  },
   /** @param {number} patience @param {boolean} framed */
   rest: (patience, framed) => rest(acted.on, patience, framed),
   /** @param {boolean} scanned CDP has looked for what a walk cannot see. */

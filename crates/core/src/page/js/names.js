@@ -13,8 +13,11 @@ import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
 /** An element with no role is named by its text only up to this length. */
 const SHORT_TEXT = 200;
 
-/** @param {Element} el @param {string} role */
-export function nameOf(el, role) {
+/** What each link and heading of a walk adds to the name of a control or heading around it. @type {Map<Element, string>} */
+export const alreadyRead = new Map();
+
+/** @param {Element} el @param {string} role @param {string} [display] Given by a walk, which has found `el` visible. */
+export function nameOf(el, role, display) {
   /** @type {Naming} */
   const naming = {
     seen: new Set([el]),
@@ -24,7 +27,10 @@ export function nameOf(el, role) {
   };
   let name = squash(givenName(el, naming));
   if (!name && (NAMED_BY_CONTENT.has(role) || isShortPlain(el, role))) {
-    name = squash(contentName(el, naming));
+    const text = contentName(el, naming);
+    name = squash(text);
+    if (name && display && !naming.generated)
+      alreadyRead.set(el, /^(inline|contents)$/.test(display) ? text : ` ${text} `);
     if (!name && !naming.generated) name = squash(contentName(el, { ...naming, seen: new Set([el]), generated: true }));
   }
   if (!name && role === "clickable") name = firstText(el);
@@ -108,6 +114,8 @@ function contentName(el, naming) {
 
 /** @param {Element} el @param {Naming} naming */
 function childName(el, naming) {
+  const read = !naming.labelled && alreadyRead.get(el);
+  if (read) return read;
   const tag = el.localName;
   if (UNDRAWN.has(tag)) return "";
   if (tag === "br") return " ";

@@ -1,5 +1,5 @@
 // Refs stand for what the agent saw (a role, a name and a context), not for a DOM node, which a page may recycle.
-import { contextOf, currentRoute, withoutTicking } from "./context.js";
+import { NO_CONTEXT, contextOf, currentRoute, withoutTicking } from "./context.js";
 import { parentOf } from "./dom.js";
 import { nameOf } from "./names.js";
 import { roleOf } from "./roles.js";
@@ -90,8 +90,26 @@ export function register(sightings) {
   }
 }
 
+/** In a document's first view every ref is new, so the reply need not wait for their contexts.
+ * They are read in the same task, before the page can change. @param {Sighting[]} sightings */
+export function registerSoon(sightings) {
+  if (entries.length) return register(sightings);
+  for (const seen of sightings) seen.id = newEntry().id;
+  const finish = () => {
+    const [memo, route] = [new Map(), currentRoute()];
+    for (const seen of sightings) {
+      const context = contextOf(seen.el, memo);
+      bind(entries[seen.id - 1], { seen, context, key: keyOf(seen, context) }, route);
+    }
+  };
+  // Chrome sends the reply a few microtasks from now.
+  let later = Promise.resolve();
+  for (let hops = 0; hops < 20; hops++) later = later.then();
+  later.then(finish);
+}
+
 function newEntry() {
-  const entry = /** @type {Entry} */ ({ id: entries.length + 1, twin: false });
+  const entry = /** @type {Entry} */ ({ id: entries.length + 1, el: null, context: NO_CONTEXT, twin: false });
   entries.push(entry);
   return entry;
 }

@@ -25,7 +25,7 @@ function markShown() {
 
 /** @param {Element | null} scope @param {boolean} urls */
 export function wholeView(scope, urls) {
-  refresh(true);
+  refresh(true, !scope);
   tree.unknown = false;
   if (!scope) markShown();
   const first = scope ? null : lineInView();

@@ -13,8 +13,8 @@ import {
   shadowOf,
   squash,
 } from "./dom.js";
-import { nameOf } from "./names.js";
-import { register, releaseRemoved } from "./refs.js";
+import { alreadyRead, nameOf } from "./names.js";
+import { register, registerSoon, releaseRemoved } from "./refs.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, valueOf } from "./roles.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js";
 
@@ -50,8 +50,10 @@ const GAP = "\u2063";
 const MAX_DEPTH = 1000;
 const POINTING = /pointer|grab|move/;
 
-/** Brings the tree up to date. @param {boolean} whole Trust nothing from earlier walks. */
-export function refresh(whole) {
+/** Brings the tree up to date.
+ * @param {boolean} whole Trust nothing from earlier walks.
+ * @param {boolean} [isLastStep] The caller will reply without looking a ref up. */
+export function refresh(whole, isLastStep) {
   catchUp();
   const fresh = whole || activity.overflowed || !tree.walk;
   if (fresh) controls = new Map();
@@ -65,7 +67,8 @@ export function refresh(whole) {
   const all = [];
   if (root) visit(root, { pointer: false, pre: false, fresh, depth: 0 }, all);
   tree.lines = joinText(all, false);
-  register(/** @type {import("./refs.js").Sighting[]} */ (wantRefs));
+  alreadyRead.clear();
+  (isLastStep ? registerSoon : register)(/** @type {import("./refs.js").Sighting[]} */ (wantRefs));
   if (fresh) releaseRemoved();
   wantRefs = [];
   stale.clear();
@@ -96,7 +99,8 @@ function visit(el, inherited, out) {
     if (UNDRAWN.has(tag) || inherited.depth > MAX_DEPTH) return;
     const style = getComputedStyle(el);
     const plain = isPlain(el, tag) && !listening.has(el);
-    if (plain && addWords(el, style, inherited, out)) return;
+    const words = plain && onlyStyles(el, style, inherited) && el.textContent;
+    if (words) return void out.push(words === BREAK && !inherited.pre ? " " : words);
     own = plain || !isLeftOut(el) ? build(el, style, plain, inherited) : [];
     parts.set(el, own);
   }
@@ -104,13 +108,22 @@ function visit(el, inherited, out) {
 }
 
 /** Most elements of a long page only style a few words. They are quicker to read again than to keep.
- * @param {Element} el @param {CSSStyleDeclaration} style @param {Inherited} inherited @param {Part[]} out */
-function addWords(el, style, inherited, out) {
-  const words = !el.firstElementChild && !shadowOf(el) && el.textContent;
-  if (!words || style.display !== "inline" || style.visibility !== "visible") return false;
+ * @param {Element} el A plain one. @param {CSSStyleDeclaration} style @param {Inherited} inherited */
+function onlyStyles(el, style, inherited) {
+  if (el.firstElementChild || shadowOf(el) || style.display !== "inline" || style.visibility !== "visible")
+    return false;
   if (!inherited.pointer && POINTING.test(style.cursor)) return false;
   if (tree.walk > 1) parts.delete(el);
-  out.push(words === BREAK && !inherited.pre ? " " : words);
+  return true;
+}
+
+/** Whether a code sample is only coloured, so that its many text nodes need not be touched.
+ * @param {Element} el @param {Inherited} inherited */
+function isOnlyColoured(el, inherited) {
+  for (let child = el.firstElementChild; child; child = child.nextElementSibling) {
+    const plain = child.localName === "span" && isPlain(child, "span") && !listening.has(child);
+    if (!plain || !child.hasChildNodes() || !onlyStyles(child, getComputedStyle(child), inherited)) return false;
+  }
   return true;
 }
 
@@ -149,7 +162,7 @@ function build(el, style, plain, inherited) {
     if (pre) return [...inner, "\n"];
     return display.startsWith("inline") ? [GAP, ...inner, GAP] : [BREAK, ...joinText(inner, false), BREAK];
   }
-  const line = newLine(shown, nameOf(el, shown), valueOf(el, shown), el);
+  const line = newLine(shown, nameOf(el, shown, display), valueOf(el, shown), el);
   line.states = statesOf(el, shown);
   if (scrolls) line.states.push("scrollable");
   if (reacts && role) line.states.push("clickable");
@@ -189,6 +202,8 @@ function mayHideMore(el, tag) {
 function visitChildren(el, visible, inherited) {
   const shadow = shadowOf(el);
   if (shadow) observe(shadow);
+  else if (visible && inherited.pre && /^(pre|code)$/.test(el.localName) && isOnlyColoured(el, inherited))
+    return [el.textContent ?? ""];
   /** @type {Part[]} */
   const inner = [];
   for (const child of contentOf(el)) {
