@@ -17,6 +17,7 @@ demo: setup
 test *filter: (setup "test") lint
     cargo build --locked --workspace
     cargo test --locked --workspace -- "$@"
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- pointing:: refs:: fields:: seeing:: navigation::
 
 # Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
 render *recording: (setup "render")
