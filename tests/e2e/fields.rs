@@ -234,3 +234,12 @@ fn a_frame_that_may_run_no_script_can_be_used() {
     assert_has!(filled, "]: kept");
     assert_lacks!(clicked + &filled, "Console error");
 }
+
+#[test]
+fn an_editor_that_forbids_pasting_is_filled_all_the_same() {
+    let (_site, agent) = open(
+        r#"<div contenteditable aria-label=Notes onpaste="return false"><p>a<p><br><p>b</div>"#,
+    );
+    assert_has!(agent.ok("snapshot", json!({})), r#": "a\n\nb""#);
+    assert_has!(agent.fill("[contenteditable]", "one\n\ntwo"), r#"]: "one\n\ntwo""#);
+}

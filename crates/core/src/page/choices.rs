@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::attempt::{Actor, Attempt, Verdict, or_retry};
@@ -10,6 +11,20 @@ use super::fields::{EFFECT_PATIENCE, Field, refused};
 use super::locate::Described;
 use super::{Element, Press};
 use crate::{Code, Error, Result, text};
+
+/// An option of a list that the page draws itself.
+#[derive(Deserialize)]
+struct Listed<E = Element> {
+    element: E,
+    selected: bool,
+    toggles: bool,
+}
+
+impl Listed {
+    fn name(&self) -> &str {
+        self.element.name()
+    }
+}
 
 impl Actor<'_> {
     pub async fn select(self, selector: &str, wanted: &[String]) -> Result<String> {
@@ -34,7 +49,11 @@ impl Actor<'_> {
             Code::ElementNotFound,
             format!("{} has no single option {}", control.label(self.call), text::quote(wanted)),
         )
-        .hint(format!("Its options include: {}.", options.join(", ")))
+        .hint(if options.is_empty() {
+            "It shows no options.".into()
+        } else {
+            format!("Its options include: {}.", options.join(", "))
+        })
     }
 
     pub(super) async fn try_select(
@@ -69,7 +88,7 @@ impl Actor<'_> {
                 }
             }
         } else if field.is_list {
-            or_retry!(self.pick_by_clicking(control, wanted, attempt).await?)
+            or_retry!(Box::pin(self.pick_by_clicking(control, field, wanted, attempt)).await?)
         } else {
             return refused(
                 "is not a select or a list of options",
@@ -85,47 +104,67 @@ impl Actor<'_> {
         )))
     }
 
+    /// The options that a list shows, once `ready` holds of them or patience has run out.
+    async fn options_when(
+        self,
+        list: &Element,
+        ready: impl Fn(&[Listed]) -> bool,
+    ) -> Result<Vec<Listed>> {
+        let place = |Listed::<Described> { element, selected, toggles }| Listed {
+            element: element.within(&list.frame),
+            selected,
+            toggles,
+        };
+        let started = tokio::time::Instant::now();
+        loop {
+            let shown = list.ask::<Vec<Listed<Described>>>("listOptions", json!([])).await?;
+            let shown: Vec<_> = shown.into_iter().map(place).collect();
+            if ready(&shown) || started.elapsed() >= EFFECT_PATIENCE {
+                return Ok(shown);
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
     /// For a list that the page draws itself: opens it if need be, and clicks the options.
+    /// A combo box that does not show an option is searched by typing its label.
     async fn pick_by_clicking(
         self,
         list: &Element,
+        field: &Field,
         wanted: &[String],
         attempt: usize,
     ) -> Result<Attempt<Vec<String>>> {
-        #[derive(Deserialize)]
-        struct Listed {
-            element: Described,
-            selected: bool,
-        }
-        let options = || list.ask::<Vec<Listed>>("listOptions", json!([]));
         let mut chosen = Vec::new();
         for label in wanted {
-            if options().await?.is_empty() {
+            let fits =
+                |option: &Listed| option.name().to_lowercase() == label.trim().to_lowercase();
+            let mut shown = self.options_when(list, |_| true).await?;
+            if shown.is_empty() {
                 or_retry!(self.try_click(list, Press::default(), attempt).await?);
+                list.frame.ask::<IgnoredAny>("rest", json!([200])).await?;
+                shown =
+                    self.options_when(list, |shown| field.searches || !shown.is_empty()).await?;
             }
-            let started = tokio::time::Instant::now();
-            let mut shown = options().await?;
-            while shown.is_empty() && started.elapsed() < EFFECT_PATIENCE {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-                shown = options().await?;
+            let searches = field.searches && !shown.iter().any(fits);
+            if searches {
+                or_retry!(Box::pin(self.try_insert(list, label, false)).await?);
+                let found = self.options_when(list, |shown| shown.iter().any(fits)).await?;
+                shown = if found.is_empty() { shown } else { found };
             }
-            let shown: Vec<_> = shown
-                .into_iter()
-                .map(|option| (option.element.within(&list.frame), option.selected))
-                .collect();
-            let fits: Vec<_> = shown
-                .iter()
-                .filter(|(option, _)| option.name().to_lowercase() == label.trim().to_lowercase())
-                .collect();
-            let [(option, selected)] = fits[..] else {
-                return Err(self.no_such_option(
-                    list,
-                    label,
-                    shown.iter().map(|(option, _)| option.name().to_owned()),
-                ));
+            let [option] = shown.iter().filter(|option| fits(option)).collect::<Vec<_>>()[..]
+            else {
+                if searches {
+                    let before = field.text.as_deref().unwrap_or("");
+                    let _ = Box::pin(self.try_insert(list, before, false)).await;
+                }
+                let names = shown.iter().map(|option| option.name().to_owned());
+                return Err(self.no_such_option(list, label, names));
             };
-            if !(*selected && wanted.len() > 1) {
-                self.click(&option.reference(), Press::default()).await?;
+            // A second click would take it off again.
+            if !(option.selected && (option.toggles || wanted.len() > 1)) {
+                self.click(&option.element.reference(), Press::default()).await?;
+                self.afterwards(list.ask::<IgnoredAny>("resume", json!([]))).await?;
             }
             chosen.push(option.name().to_owned());
         }

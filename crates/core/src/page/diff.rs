@@ -20,17 +20,28 @@ pub struct Change {
     pub row: Row,
 }
 
+/// Bare list items all look alike, and matching one with another would deal out their contents among them.
+fn first_words(row: &Row, next: Option<&Item>) -> String {
+    match next {
+        Some(Item::Row(first)) if row.role == "listitem" && first.depth > row.depth => {
+            format!("{}{}", first.name, first.value)
+        }
+        _ => String::new(),
+    }
+}
+
 /// Runs of added or removed rows have their depths counted from the shallowest of the run.
 pub fn changes(before: &[Item], after: &[Item]) -> Vec<Change> {
     // A row that only moved in or out has not changed, nor has one whose address is now asked for.
     let level = |items: &[Item]| -> Vec<Item> {
-        let flat = |item: &Item| match item {
+        let flat = |(index, item): (usize, &Item)| match item {
             Item::Row(row) => {
-                Item::Row(Row { depth: 0, in_view: false, url: String::new(), ..row.clone() })
+                let url = first_words(row, items.get(index + 1));
+                Item::Row(Row { depth: 0, in_view: false, url, ..row.clone() })
             }
             kept => kept.clone(),
         };
-        items.iter().map(flat).collect()
+        items.iter().enumerate().map(flat).collect()
     };
     let deadline = Instant::now() + Duration::from_millis(200);
     let mut changes = Vec::new();

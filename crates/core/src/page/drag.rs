@@ -31,7 +31,13 @@ impl Drop for Dragging<'_> {
 }
 
 impl Actor<'_> {
-    pub async fn drag(self, from: &str, to: &str) -> Result<(Element, Element)> {
+    /// Drops at `offset` from the middle of `to`, or with no target from where the drag began.
+    pub async fn drag(
+        self,
+        from: &str,
+        to: Option<&str>,
+        offset: Point,
+    ) -> Result<(Element, Option<Element>)> {
         // Both ends are checked before anything is pressed. A drop zone may appear only once the drag is under way.
         let reachable = |element: Element, number| async move {
             let shown = element.ask::<bool>("visible", json!([])).await?;
@@ -41,7 +47,10 @@ impl Actor<'_> {
                 Ok(())
             })
         };
-        let (target, ()) = self.retry(to, reachable).await?;
+        let target = match to {
+            Some(to) => Some(self.retry(to, reachable).await?.0),
+            None => None,
+        };
         let grab = |element: Element, number| async move {
             let aim = or_retry!(self.aim(&element, Purpose::Drag, number).await?);
             Ok(self.move_onto(&element, &aim).await?.map(|()| aim.point))
@@ -53,14 +62,19 @@ impl Actor<'_> {
         self.page.cdp.fire("Input.setInterceptDrags", json!({ "enabled": true }));
         let mut dragging = Dragging(self.page, Some(start));
         self.mouse("mousePressed", start, press, true).await?;
-        for nudge in [NUDGE / 2.0, NUDGE] {
-            self.carry(Point { x: start.x + nudge, y: start.y + nudge / 4.0 }).await?;
+        // A drag by a distance may be drawing a line, so it keeps to a straight one.
+        let mut base = start;
+        if let Some(target) = &target {
+            for nudge in [NUDGE / 2.0, NUDGE] {
+                self.carry(Point { x: start.x + nudge, y: start.y + nudge / 4.0 }).await?;
+            }
+            source.frame.ask::<IgnoredAny>("rest", json!([50])).await?;
+            base = self
+                .drop_point(target)
+                .await
+                .map_err(|_| self.no_effect(target, "was not there to drop on"))?;
         }
-        source.frame.ask::<IgnoredAny>("rest", json!([50])).await?;
-        let end = self
-            .drop_point(&target)
-            .await
-            .map_err(|_| self.no_effect(&target, "was not there to drop on"))?;
+        let end = Point { x: base.x + offset.x, y: base.y + offset.y };
         for step in 1..=STEPS {
             let along =
                 |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(STEPS);
@@ -73,12 +87,16 @@ impl Actor<'_> {
         let carried = self.page.state.lock().drag.take();
         dragging.1 = None;
         let Some(data) = carried else {
-            return Self::delivered(self.mouse("mouseReleased", end, press, false).await)
-                .map(|_| (source, target));
+            if Self::delivered(self.mouse("mouseReleased", end, press, false).await)?.is_some() {
+                self.afterwards(source.ask::<IgnoredAny>("land", json!([]))).await?;
+            }
+            return Ok((source, target));
         };
         let dropped = Self::delivered(self.drag_event("drop", end, &data).await)?;
-        if dropped.is_some() && !self.saw_drop(&target).await? {
-            return Err(self.no_effect(&target, "did not accept the drop"));
+        if let Some(target) = target.as_ref().filter(|_| dropped.is_some())
+            && !self.saw_drop(target).await?
+        {
+            return Err(self.no_effect(target, "did not accept the drop"));
         }
         Ok((source, target))
     }

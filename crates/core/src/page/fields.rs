@@ -9,6 +9,7 @@ use zeroize::Zeroizing;
 
 use super::attempt::{Actor, Attempt, Obstacle, Verdict, or_retry};
 use super::locate::Described;
+use super::slider::Range;
 use super::{Chord, Element, Frame, Point};
 use crate::{Code, Error, Input, Result, text};
 
@@ -26,6 +27,9 @@ pub(crate) struct Field {
     pub(super) multiple: bool,
     pub(super) radio: bool,
     pub(super) is_list: bool,
+    /// It takes text, by which a combo box finds options.
+    pub(super) searches: bool,
+    pub(super) range: Option<Range>,
     pub(super) disabled: bool,
     origin: String,
 }
@@ -38,9 +42,12 @@ pub enum Typing<'a> {
 }
 
 #[derive(Deserialize)]
-struct Begun {
+#[serde(rename_all = "camelCase")]
+pub(super) struct Begun {
     points: Vec<Point>,
     before: Option<String>,
+    is_editor: bool,
+    by_key: bool,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +82,14 @@ fn is_reformatted(typed: &str, holds: &str) -> bool {
         kept.map(|c| if c == point { '.' } else { c }).collect::<String>().parse() == Ok(number)
     };
     read_with('.') || read_with(',')
+}
+
+/// Whether `holds` is a long text as an editor shows it that draws only the lines in view and the caret's.
+fn is_partly_drawn(typed: &str, holds: &str) -> bool {
+    let (mut typed, drawn) = (typed.trim_end().lines(), holds.trim_end().lines());
+    drawn.clone().count() >= 10
+        && drawn.clone().next_back() == typed.clone().next_back()
+        && drawn.filter(|line| !line.is_empty()).all(|line| typed.any(|own| own == line))
 }
 
 impl Element {
@@ -135,25 +150,30 @@ impl Actor<'_> {
                     "Pass true or false, or use check.",
                 ),
                 ("file", _) => refused("takes files", "Use upload."),
-                _ => refused(
-                    "is not a field",
-                    "Name an input, a select or an editor. A custom control needs click or press_key.",
-                ),
+                _ => match field.range {
+                    Some(range) => Box::pin(self.try_step(&control, range, &text)).await,
+                    None => refused(
+                        "is not a field",
+                        "Name an input, a select or an editor. A custom control needs click or press_key.",
+                    ),
+                },
             }
         };
         Ok(self.retry(selector, attempt).await?.1)
     }
 
-    async fn begin_typing(
+    pub(super) async fn begin_typing(
         self,
         control: &Element,
         text: &str,
         replace: bool,
     ) -> Result<Attempt<Begun>> {
-        Ok(control
-            .ask::<Verdict<Begun>>("beginTyping", json!([text, replace]))
-            .await?
-            .within(&control.frame))
+        let verdict = control.ask::<Verdict<Begun>>("beginTyping", json!([text, replace])).await?;
+        let begun = or_retry!(verdict.within(&control.frame));
+        if begun.by_key {
+            self.strike(&Chord::for_editor(replace)?).await?;
+        }
+        Ok(Ok(begun))
     }
 
     async fn emit_typing(
@@ -167,7 +187,7 @@ impl Actor<'_> {
         self.emit(at, &Input::Type { target, chars });
     }
 
-    async fn try_insert(
+    pub(super) async fn try_insert(
         self,
         control: &Element,
         text: &str,
@@ -176,13 +196,17 @@ impl Actor<'_> {
         let (frame, label) = (&control.frame, control.label(self.call));
         let begun = or_retry!(self.begin_typing(control, text, true).await?);
         let at = SystemTime::now();
-        if !text.is_empty() {
+        let pasted = begun.is_editor
+            && text.contains('\n')
+            && !hide
+            && Self::delivered(control.ask("paste", json!([text])).await)?.unwrap_or(true);
+        if !pasted && !text.is_empty() {
             Self::delivered(
                 self.page
                     .guarded(self.page.cdp.run("Input.insertText", json!({ "text": text })))
                     .await,
             )?;
-        } else if begun.before.as_ref().is_some_and(|before| !before.is_empty()) {
+        } else if !pasted && begun.before.as_ref().is_some_and(|before| !before.is_empty()) {
             self.strike(&Chord::parse("Backspace")?).await?;
         }
         let typed = self.afterwards(frame.ask::<Typed>("endTyping", json!([true]))).await?;
@@ -190,8 +214,17 @@ impl Actor<'_> {
         let Some(Typed { text: Some(mut holds), .. }) = typed else {
             return Ok(Ok(format!("Filled {label}.")));
         };
-        let is_same = |holds: &str| holds.split_whitespace().eq(text.split_whitespace());
-        let is_kept = |holds: &str| is_same(holds) || (!hide && is_reformatted(text, holds));
+        // A part of a date may add or drop a leading zero.
+        let whole =
+            |text: &str| text.trim().parse::<u32>().ok().filter(|_| control.role == "spinbutton");
+        let is_same = |holds: &str| {
+            holds.split_whitespace().eq(text.split_whitespace())
+                || (begun.is_editor && whole(text).is_some() && whole(holds) == whole(text))
+        };
+        let is_part = |holds: &str| pasted && is_partly_drawn(text, holds);
+        let is_kept = |holds: &str| {
+            is_same(holds) || is_part(holds) || (!hide && is_reformatted(text, holds))
+        };
         if !is_kept(&holds) {
             if self.afterwards(frame.witness(true)).await?.is_some_and(|seen| seen.stopped) {
                 return Ok(Err(Obstacle::blocked("unfocusable")));
@@ -213,6 +246,8 @@ impl Actor<'_> {
         }
         Ok(Ok(if is_same(&holds) {
             format!("Filled {label}.")
+        } else if is_part(&holds) {
+            format!("Filled {label}. It draws only some of the lines, and those are right.")
         } else {
             format!("Filled {label}. The page wrote it as {shown}.")
         }))
@@ -263,7 +298,7 @@ impl Actor<'_> {
     }
 
     /// The field's state once it is as wanted, or when time is up.
-    async fn watch_field(
+    pub(super) async fn watch_field(
         self,
         control: &Element,
         holds: impl Fn(&Field) -> bool,

@@ -21,6 +21,8 @@ use crate::{Code, Error, Result};
 static ENGINE: LazyLock<String> = LazyLock::new(|| {
     let modules = [
         include_str!("js/dom.js"),
+        include_str!("js/editor.js"),
+        include_str!("js/hint.js"),
         include_str!("js/roles.js"),
         include_str!("js/names.js"),
         include_str!("js/context.js"),
@@ -35,6 +37,7 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         include_str!("js/aim.js"),
         include_str!("js/guard.js"),
         include_str!("js/fields.js"),
+        include_str!("js/drag.js"),
         include_str!("js/scroll.js"),
         include_str!("js/cover.js"),
         include_str!("js/engine.js"),

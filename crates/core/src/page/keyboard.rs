@@ -109,6 +109,15 @@ impl Chord {
         }
     }
 
+    /// Selects the whole of an editor's document, or goes to its end.
+    pub(super) fn for_editor(select_all: bool) -> Result<Self> {
+        Self::parse(match (select_all, platform::IS_MAC) {
+            (true, _) => "Mod+a",
+            (false, true) => "Meta+ArrowDown",
+            (false, false) => "Control+End",
+        })
+    }
+
     fn text(&self) -> &str {
         match self.key.as_str() {
             _ if self.modifiers & !SHIFT != 0 => "",
@@ -131,6 +140,7 @@ impl Chord {
             ("v", "paste"),
             ("z", "undo"),
             ("Z", "redo"),
+            ("ArrowDown", "moveToEndOfDocument"),
         ];
         commands.iter().find(|(key, _)| *key == self.key).map(|(_, command)| *command)
     }

@@ -63,7 +63,7 @@ impl Selector {
 pub struct Element {
     pub frame: Arc<Frame>,
     pub(super) id: u32,
-    role: String,
+    pub(super) role: String,
     name: String,
 }
 

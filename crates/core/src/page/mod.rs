@@ -21,6 +21,7 @@ pub mod outline;
 mod pointer;
 mod refs;
 pub mod script;
+mod slider;
 mod unseen;
 mod upload;
 mod view;

@@ -57,6 +57,7 @@ pub(super) struct Witness {
     pub stray: Option<Described>,
     pub keys: usize,
     connected: bool,
+    expanded: bool,
     moved: Option<Point>,
 }
 
@@ -239,7 +240,9 @@ impl Actor<'_> {
                 "was drawn again between press and release, so the page saw no click",
             ));
         }
-        if !seen.saw("click") {
+        // Menus open on the press, and their items are chosen on the press or the release.
+        let is_choice = element.role == "option" || element.role.starts_with("menuitem");
+        if !seen.saw("click") && !seen.expanded && !is_choice {
             self.call.add_meta(
                 "_warning",
                 "The page reacted to the press, and the element was not there for the release.",

@@ -23,7 +23,9 @@ pub(super) fn tools() -> Vec<Tool> {
             .changes()
             .positional(&["selector"])
             .core(),
-        Tool::new("drag", "Drag one element onto another.", drag).action(),
+        Tool::new("drag", "Drag an element onto another, or by a distance.", drag)
+            .action()
+            .positional(&["selector", "to"]),
         Tool::new("fill", "Replace the value of any field or editor.", fill)
             .action()
             .positional(&["selector", "value"])
@@ -129,13 +131,24 @@ async fn hover(call: Call, place: Place) -> Result<Reply> {
 #[derive(Deserialize, JsonSchema)]
 struct Drag {
     selector: String,
-    to: String,
+    to: Option<String>,
+    /// Pixels right of `to`, or of the start.
+    dx: Option<f64>,
+    dy: Option<f64>,
 }
 
 async fn drag(call: Call, args: Drag) -> Result<Reply> {
+    let by = Point { x: args.dx.unwrap_or(0.0), y: args.dy.unwrap_or(0.0) };
+    if args.to.is_none() && by.x == 0.0 && by.y == 0.0 {
+        return Err(Error::invalid("give `to`, or a distance as `dx` or `dy`"));
+    }
     let observation = Observation::before_input(&call).await?;
-    let (source, target) = observation.actor().drag(&args.selector, &args.to).await?;
-    observation.finish(format!("Dragged {} to {}.", source.label(&call), target.label(&call))).await
+    let (source, target) = observation.actor().drag(&args.selector, args.to.as_deref(), by).await?;
+    let place = target.map_or_else(
+        || format!("by {}, {}", by.x, by.y),
+        |target| format!("to {}", target.label(&call)),
+    );
+    observation.finish(format!("Dragged {} {place}.", source.label(&call))).await
 }
 
 #[derive(Deserialize, JsonSchema)]

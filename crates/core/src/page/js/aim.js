@@ -1,5 +1,5 @@
 // Finds a point at which a pointer reaches an element and nothing else.
-import { boxesOf, closest, elementAt, isVisible, isWithin, nextFrame, parentOf } from "./dom.js";
+import { boxesOf, closest, elementAt, isVisible, isWithin, nextFrame, nextTask, parentOf } from "./dom.js";
 import { standIn } from "./query.js";
 import { idFor, sight } from "./refs.js";
 import { mayMove, whenIdle } from "./rest.js";
@@ -149,9 +149,14 @@ async function isMoving(el) {
   // An animation moves only as frames begin, so measure at the start of two.
   await nextFrame();
   const [x, y] = middle();
-  await nextFrame();
-  const [laterX, laterY] = middle();
-  return Math.hypot(laterX - x, laterY - y) > 0.25;
+  // One that a script drives by timers may skip a frame, so watch a little longer while the page keeps changing.
+  for (let frames = 0, reshapes = -1; frames < 4 && reshapes !== activity.reshapes; frames++) {
+    reshapes = activity.reshapes;
+    await Promise.all([nextFrame(), nextTask()]);
+    const [laterX, laterY] = middle();
+    if (Math.hypot(laterX - x, laterY - y) > 0.25) return true;
+  }
+  return false;
 }
 
 /** Where a point of a frame lies in this document. `point` is in fractions of the frame's size.

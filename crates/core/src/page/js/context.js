@@ -29,6 +29,9 @@ export const NO_CONTEXT = { scope: null, text: "", firm: false };
 export function contextOf(el, memo) {
   const href = el.localName === "a" ? el.getAttribute("href") : null;
   if (href && !/^(#(?![/!])|javascript:)/.test(href)) return { scope: null, text: href, firm: true };
+  // An item that is used as a whole has no name, and is known by its own text.
+  const isItem = (el.localName === "li" || el.localName === "tr") && !el.hasAttribute("role");
+  if (isItem && inside(el, memo).scope === el) return inside(el, memo);
   const context = around(el, memo);
   // An action bar may stand between a question and its buttons.
   for (let at = el, climbed = 0, parent; climbed < 3 && (parent = parentOf(at)); at = parent, climbed++) {

@@ -13,8 +13,10 @@ import {
   squash,
 } from "./dom.js";
 import { drawnBoxes, maskField } from "./cover.js";
+import { landing, pastMiddle } from "./drag.js";
+import { offerPaste } from "./editor.js";
 import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
-import { disarm, follow, guard, guardPointer, witnessPointer } from "./guard.js";
+import { disarm, follow, guard, guardPointer, witnessDrop, witnessPointer } from "./guard.js";
 import { search, select, standIn } from "./query.js";
 import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./refs.js";
 import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
@@ -122,7 +124,10 @@ const methods = {
     }
     const live = !!entry.el?.isConnected;
     const node = live ? null : entry.former?.deref();
-    return { was: { id, role: entry.role, name: entry.name }, live, now: node?.isConnected ? describe(node) : null };
+    // An item has no name, and a reply can call it only by its text.
+    const isItem = !entry.name && entry.el instanceof HTMLElement && /^(listitem|row)$/.test(entry.role);
+    const name = isItem ? squash(/** @type {HTMLElement} */ (entry.el).innerText) : entry.name;
+    return { was: { id, role: entry.role, name }, live, now: node?.isConnected ? describe(node) : null };
   },
   /** @param {Parameters<typeof select>[0]} kind @param {string} source @param {number} limit */
   select: (kind, source, limit) => summarize(select(kind, source), limit),
@@ -167,9 +172,11 @@ const methods = {
     const el = elementFor(id);
     if (!isVisible(el)) return { blocked: "hidden" };
     const point = await middleInView(el);
-    witnessPointer(el);
-    return outward(point);
+    witnessDrop(el, acted.on);
+    return outward(pastMiddle(point, el, acted.on));
   },
+  /** @param {number} id */
+  land: (id) => landing(elementFor(id)),
   /** Maps points out of a child frame. @param {string} frameId @param {Point[]} points @param {boolean} test Hit-test the first. */
   fromFrame(frameId, points, test) {
     const frame = frameElements.get(frameId)?.deref();
@@ -191,6 +198,7 @@ const methods = {
       stray,
       keys: guard?.keys ?? 0,
       connected,
+      expanded: guard?.el.ariaExpanded === "true",
       moved: moved && outward(moved),
     };
   },
@@ -213,8 +221,10 @@ const methods = {
     const begun = await beginTyping(el, text, replace);
     catchUp();
     acted.changes = activity.count;
-    return "box" in begun ? { points: cornersOf(begun.box), before: begun.before } : begun;
+    return "box" in begun ? { ...begun, points: cornersOf(begun.box) } : begun;
   },
+  /** @param {number} id @param {string} text */
+  paste: (id, text) => offerPaste(elementFor(id), text),
   /** What the field holds once the page has answered the input. @param {boolean} change */
   async endTyping(change) {
     disarm();
@@ -236,19 +246,30 @@ const methods = {
   setValue: (id, value) => setValue(/** @type {HTMLInputElement} */ (actOn(id)), value),
   /** @param {number} id @param {string[]} wanted */
   choose: (id, wanted) => chooseOptions(/** @type {HTMLSelectElement} */ (actOn(id)), wanted),
+  /** Goes back to a list after a click on its option, which may have renamed it. @param {number} id */
+  resume(id) {
+    const { route } = acted;
+    acknowledge(actOn(id), route);
+  },
   /** The visible options of a list that the page draws itself. @param {number} id */
   listOptions(id) {
     const el = elementFor(id);
     const owned = el.getAttribute("aria-controls") ?? el.getAttribute("aria-owns") ?? "";
     const list = roleOf(el) === "listbox" ? el : /** @type {Document} */ (el.getRootNode()).getElementById(owned);
     const open = list || el.getAttribute("aria-expanded") === "true";
-    const options = open ? search({ by: "role", value: "option", exact: false }) : [];
-    return options
-      .filter((option) => !(option.el instanceof HTMLOptionElement) && (!list || isWithin(option.el, list)))
-      .map((option) => ({
-        element: describe(option.el),
-        selected: option.el.getAttribute("aria-selected") === "true",
-      }));
+    const listed = (/** @type {string} */ role) =>
+      search({ by: "role", value: role, exact: false }).filter(
+        (option) => !(option.el instanceof HTMLOptionElement) && (!list || isWithin(option.el, list)),
+      );
+    // Some lists give their entries another role, or leave them as links.
+    const roles = list ? ["option", "menuitem", "treeitem", "link"] : open ? ["option"] : [];
+    let options = /** @type {ReturnType<typeof listed>} */ ([]);
+    for (const role of roles) if (!options.length) options = listed(role);
+    return options.map((option) => ({
+      element: describe(option.el),
+      selected: option.el.getAttribute("aria-selected") === "true",
+      toggles: !!option.el.closest("[aria-multiselectable=true]") || el.ariaMultiSelectable === "true",
+    }));
   },
 
   /** @param {number | null} id @param {number} x @param {number} y */

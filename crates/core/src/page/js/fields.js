@@ -1,5 +1,6 @@
 // Reads and sets form fields. Text goes in as real input from the host; this file prepares and checks it.
 import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { editorText } from "./editor.js";
 import { guardKeys } from "./guard.js";
 import { standIn } from "./query.js";
 import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "./roles.js";
@@ -32,7 +33,7 @@ export function fieldKind(el) {
 export function fieldText(el) {
   if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement)
     return el.value;
-  return isEditable(el) ? /** @type {HTMLElement} */ (el).innerText : null;
+  return isEditable(el) ? editorText(el) : null;
 }
 
 /** Why `el` cannot be written to now, if it cannot. @param {Element} el */
@@ -78,7 +79,9 @@ export async function beginTyping(el, text, replace) {
   if (replace || !hadFocus) await placeCaret(el, replace);
   guardKeys(host);
   const { x, y, width, height } = el.getBoundingClientRect();
-  return { box: { x, y, width, height }, before: fieldText(el) };
+  // An editor may draw only a part of its document, so its own keys must reach the rest.
+  const byKey = el === host && isEditable(el) && el.childElementCount > 1 && (replace || !hadFocus);
+  return { box: { x, y, width, height }, before: fieldText(el), isEditor: isEditable(el), byKey };
 }
 
 /** Selects all of `el`, or puts the caret at its end. @param {Element} el @param {boolean} all */
@@ -183,6 +186,12 @@ export function chooseOptions(el, wanted) {
   return { chosen: options.filter((option) => chosen.includes(option)).map((option) => squash(option.label)) };
 }
 
+/** Where a slider or a spin button that the page draws itself stands. @param {Element} el */
+function rangeState(el) {
+  const [now, min, max] = [el.ariaValueNow, el.ariaValueMin, el.ariaValueMax].map((value) => parseFloat(value ?? ""));
+  return el.matches("[role=slider],[role=spinbutton]") && Number.isFinite(now) ? { now, min, max } : null;
+}
+
 /** What a field holds now. @param {Element} el */
 export function fieldState(el) {
   const selected = el instanceof HTMLSelectElement ? [...el.selectedOptions].map((option) => squash(option.label)) : [];
@@ -198,6 +207,8 @@ export function fieldState(el) {
     multiple,
     radio,
     isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
+    searches: (isTextField(el) || isEditable(el)) && !isReadOnly(el),
+    range: rangeState(el),
     disabled: isDisabled(el),
     origin,
   };

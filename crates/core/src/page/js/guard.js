@@ -1,6 +1,6 @@
 // Watches our own input arrive. What would land on another element is stopped before the page acts on it.
 import { isControl, pointOn, reaches } from "./aim.js";
-import { closest, elementAt, focusedElement, isWithin, shadowOf } from "./dom.js";
+import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "./dom.js";
 
 /**
  * @typedef {object} Guard
@@ -64,9 +64,19 @@ export function guardPointer(el) {
   });
 }
 
-/** Watches without stopping anything, for the two ends of a drag. @param {Element} el */
+/** Watches without stopping anything, for a hover or the start of a drag. @param {Element} el */
 export function witnessPointer(el) {
   arm(el, POINTER_EVENTS, (event, own) => !reaches(targetOf(event), el, true) || !!own.arrived.add(event.type));
+}
+
+/** A sortable list makes room as the drag passes, and then what lies under the pointer is the dragged item or the list.
+ * @param {Element} el @param {Element | null} dragged */
+export function witnessDrop(el, dragged) {
+  arm(el, ["drop"], (event, own) => {
+    const target = targetOf(event);
+    const madeRoom = target === parentOf(el) || (!!dragged && isWithin(target, dragged));
+    return !(madeRoom || reaches(target, el, true)) || !!own.arrived.add("drop");
+  });
 }
 
 /** Where the guarded element has moved since the press, if the pointer is no longer on it.

@@ -1,5 +1,6 @@
 // ARIA roles and states, after the HTML accessibility API mappings.
 import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./dom.js";
+import { editorText } from "./editor.js";
 
 /** @param {string} list */
 const setOf = (list) => new Set(list.split(" "));
@@ -156,6 +157,9 @@ export function statesOf(el, role) {
     states.push("selected");
   if (role === "link" ? el.getAttribute("aria-disabled") === "true" : isDisabled(el)) states.push("disabled");
   if (role === "link") return states;
+  // Without `aria-expanded`, nothing else tells an item with a submenu from a command.
+  if (role === "menuitem" && !el.hasAttribute("aria-expanded") && (el.ariaHasPopup ?? "false") !== "false")
+    states.push("haspopup");
   if (el.hasAttribute("required") || el.getAttribute("aria-required") === "true") states.push("required");
   if (isReadOnly(el)) states.push("readonly");
   add("pressed", el.getAttribute("aria-pressed"));
@@ -164,6 +168,16 @@ export function statesOf(el, role) {
     states.push(`type=${el.type}`);
   }
   return states;
+}
+
+/** How many items a virtual list says it has, if it draws fewer. @param {Element} el */
+export function totalOf(el) {
+  const items = el.querySelectorAll("[aria-setsize],[aria-rowindex]");
+  if (!items.length) return 0;
+  const table = items[0].closest("[aria-rowcount]");
+  const total = Number(table?.ariaRowCount ?? items[0].ariaSetSize);
+  const isOwn = closest(items[0], (each) => each.scrollHeight > each.clientHeight + 1 && each !== items[0]) === el;
+  return isOwn && total > items.length ? total : 0;
 }
 
 /** What a control holds, as a person sees it. @param {Element} el @param {string} role */
@@ -176,8 +190,7 @@ export function valueOf(el, role) {
   if (el instanceof HTMLTextAreaElement) return isPassword(el) && el.value ? "(hidden)" : el.value;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => squash(option.label)).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return el.getAttribute("value") ?? "";
-  if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el))
-    return /** @type {HTMLElement} */ (el).innerText.trim();
+  if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el)) return editorText(el).trimEnd();
   if (!/^(slider|spinbutton|progressbar|meter|scrollbar)$/.test(role)) return "";
   return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "";
 }

@@ -13,9 +13,10 @@ import {
   shadowOf,
   squash,
 } from "./dom.js";
+import { hintFor } from "./hint.js";
 import { alreadyRead, nameOf } from "./names.js";
 import { register, registerSoon, releaseRemoved } from "./refs.js";
-import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, valueOf } from "./roles.js";
+import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "./roles.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js";
 
 /**
@@ -30,7 +31,7 @@ import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js"
  * @property {number} walk  The walk that made it.
  */
 /** A string is running text that has yet to join its neighbours. @typedef {Line | string} Part */
-/** What a child inherits. @typedef {{pointer: boolean, pre: boolean, fresh: boolean, depth: number}} Inherited */
+/** What a child inherits. @typedef {{pointer: boolean, pre: boolean, fresh: boolean, depth: number, listens?: boolean}} Inherited */
 
 /** Elements that listen for a pointer or a drop, as found over CDP. @type {WeakMap<Element, "click" | "other">} */
 export const listening = new WeakMap();
@@ -147,16 +148,18 @@ function build(el, style, plain, inherited) {
   const role = visible && !plain ? roleOf(el) : null;
   const fresh = inherited.fresh || dirty.has(el);
   if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
-  const inner =
-    !plain && isLeaf(el, role) ? [] : visitChildren(el, visible, { pointer, pre, fresh, depth: inherited.depth + 1 });
+  const listens = !plain && listening.get(el) === "click";
+  const passed = { pointer, pre, fresh, depth: inherited.depth + 1, listens };
+  const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, visible, passed);
   const inline = display === "inline" || display === "contents";
   const scrolls = visible && !inline && isScrollable(el, style);
   const points = pointer && !inherited.pointer;
-  const reacts = visible && (points || !plain) && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
+  const mayReact = visible && (points || !plain || inherited.listens);
+  const reacts = mayReact && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
   const marked =
     scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
   const named = !role && visible && !inline && !plain && hasAuthorName(el);
-  const shown = role ?? (reacts ? "clickable" : marked || named ? "group" : null);
+  const shown = role ?? (reacts ? reactingRole(el) : marked || named ? "group" : null);
   if (!shown) {
     if (inline) return inner;
     if (pre) return [...inner, "\n"];
@@ -165,6 +168,8 @@ function build(el, style, plain, inherited) {
   const line = newLine(shown, nameOf(el, shown, display), valueOf(el, shown), el);
   line.states = statesOf(el, shown);
   if (scrolls) line.states.push("scrollable");
+  const total = scrolls && totalOf(el);
+  if (total) line.states.push(`total=${total}`);
   if (reacts && role) line.states.push("clickable");
   line.children = tag === "select" && el instanceof HTMLSelectElement ? optionLines(el) : joinText(inner, pre);
   if (tag !== "a" && tag !== "button" && "value" in el && "form" in el) controls.set(el, controlState(el));
@@ -187,7 +192,7 @@ function newLine(role, name, value, el) {
 
 /** @param {Element} el @param {string | null} role */
 function isLeaf(el, role) {
-  if (role === "textbox" || role === "searchbox") return isEditable(el) || "value" in el;
+  if (role === "textbox" || role === "searchbox" || role === "spinbutton") return isEditable(el) || "value" in el;
   return role === "iframe" || /^(select|input|progress|meter|video|audio|math)$/.test(el.localName);
 }
 
@@ -223,7 +228,7 @@ function isScrollable(el, style) {
 
 /** @param {Element} el @param {boolean} pointer It sets a pointing cursor of its own. @param {Part[]} inner */
 function isClickable(el, pointer, inner) {
-  const listens = listening.get(el) === "click" || el.hasAttribute("onclick");
+  const listens = listening.get(el) === "click" || el.hasAttribute("onclick") || isListenedFor(el, inner);
   const focusable = el.hasAttribute("tabindex") && /** @type {HTMLElement} */ (el).tabIndex >= 0;
   const draggable = el.getAttribute("draggable") === "true";
   if (el instanceof HTMLLabelElement && el.control) return !el.control.checkVisibility({ visibilityProperty: true });
@@ -232,6 +237,37 @@ function isClickable(el, pointer, inner) {
   if (pointer || draggable) return true;
   // Else it is a container that listens on behalf of what it holds.
   return !inner.some((part) => typeof part !== "string" && holdsControl(part)) && (el.textContent ?? "").length < 400;
+}
+
+/** A sortable list listens on behalf of its items, which look alike. One that holds something named has a ref there.
+ * @param {Element} el @param {Part[]} inner */
+function isListenedFor(el, inner) {
+  if (listening.get(/** @type {Element} */ (el.parentNode)) !== "click") return false;
+  const other = el.nextElementSibling ?? el.previousElementSibling;
+  const isItem = /^(li|tr)$/.test(el.localName) || (el.classList.length && other?.classList[0] === el.classList[0]);
+  if (!isItem || !el.textContent?.trim() || getComputedStyle(el).display === "inline") return false;
+  const isNamed = (/** @type {Part} */ part) => typeof part !== "string" && part.name;
+  return !inner.some(isNamed) && !closest(parentOf(el), (up) => NAMED_BY_CONTENT.has(roleOf(up) ?? ""));
+}
+
+/** Chrome calls an `a` that listens a link, with or without an address. @param {Element} el */
+function reactingRole(el) {
+  const isLink = el.localName === "a" && !el.hasAttribute("role") && listening.get(el) === "click";
+  return isLink ? "link" : "clickable";
+}
+
+/** Makes one line of a control that is drawn with two elements, which both react. Returns the inner if that is it.
+ * @param {Line} line It has one child. */
+function unwrap(line) {
+  const [child] = line.children;
+  if (!child.name || child.children.length) return null;
+  if (child.role === "clickable" && /^(button|combobox|link|menuitem|option|tab)$/.test(line.role))
+    line.children = [newLine("text", "", child.name, null)];
+  const isBare =
+    line.role === "clickable"
+      ? line.name === child.name && !line.states.length
+      : line.role === "listitem" && !line.name && String(line.states) === "clickable";
+  return isBare && /^(button|menuitem|option|tab)$/.test(child.role) ? child : null;
 }
 
 /** @param {Line} line @returns {boolean} */
@@ -284,6 +320,8 @@ function isLabelOf(text, other) {
 
 /** Drops what a line says twice, and lines that say nothing. @param {Line} line @param {boolean} hasRef @returns {Part[]} */
 function prune(line, hasRef) {
+  const wrapped = hasRef && line.children.length === 1 && unwrap(line);
+  if (wrapped) return [wrapped];
   if (line.name) {
     const fromContent = NAMED_BY_CONTENT.has(line.role) || line.role === "clickable";
     const repeats = (/** @type {Line} */ child) =>
@@ -294,9 +332,12 @@ function prune(line, hasRef) {
   }
   const [only] = line.children.length === 1 ? line.children : [];
   if (only?.role === "text" && !line.value) {
-    line.value = only.value;
+    // A named button's arrow or cross adds nothing.
+    if (line.role !== "button" || !line.name || /[\p{L}\p{N}]|../u.test(only.value)) line.value = only.value;
     line.children = [];
   }
+  const isMute = hasRef && !line.name && !line.value && !line.children.length;
+  if (isMute && line.el && /^(button|clickable|group|link)$/.test(line.role)) line.value = hintFor(line.el);
   if (hasRef || line.value || line.states.length || line.role === "iframe") return [line];
   if (only && /^(cell|listitem|paragraph)$/.test(line.role)) return [only];
   if (line.role === "paragraph" && !line.children.length) return [BREAK];

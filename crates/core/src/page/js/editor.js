@@ -1,0 +1,46 @@
+// Rich-text and code editors, which keep a document of their own and draw it, or a part of it, as editable markup.
+import { UNDRAWN, nextTask } from "./dom.js";
+
+/** A line for each block, so that text read from an editor can be filled back. `innerText` puts two between paragraphs.
+ * @param {Element} root */
+export function editorText(root) {
+  /** @type {string[]} */
+  const lines = [];
+  let line = "";
+  let keepsSpace = false;
+  /** @param {boolean} always A block's edge ends only a line that has begun. */
+  const endLine = (always) => {
+    if (always || line) lines.push(keepsSpace ? line : line.replace(/ +/g, " ").replace(/^ | $/g, ""));
+    line = "";
+  };
+  const visit = (/** @type {Element} */ el) => {
+    const { display, visibility, whiteSpaceCollapse } = getComputedStyle(el);
+    if (UNDRAWN.has(el.localName) || display === "none") return;
+    if (el.localName === "br") return endLine(true);
+    const block = !/^(inline|contents|ruby)/.test(display);
+    if (block) endLine(false);
+    for (const child of el.childNodes) {
+      if (child instanceof Element) visit(child);
+      if (!(child instanceof Text) || visibility !== "visible") continue;
+      keepsSpace = whiteSpaceCollapse !== "collapse";
+      line += keepsSpace ? child.data : (line ? child.data : child.data.trimStart()).replace(/[\t\r\n]/g, " ");
+    }
+    if (block) endLine(false);
+  };
+  visit(root);
+  endLine(false);
+  return lines.join("\n");
+}
+
+/** Offers text to an editor as a paste, which is how editors take several lines. Returns whether it took it.
+ * @param {Element} el @param {string} text */
+export async function offerPaste(el, text) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  const before = el.innerHTML;
+  const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
+  if (el.dispatchEvent(paste)) return false;
+  // An editor that forbids pasting cancels the event too, but changes nothing.
+  for (let tries = 0; tries < 10 && el.innerHTML === before; tries++) await nextTask(20);
+  return el.innerHTML !== before;
+}
