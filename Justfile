@@ -56,6 +56,11 @@ lint-release: (setup "release")
     PATH="$PWD/.tools/bin:$PATH" cargo deny --locked check licenses sources
     PATH="$PWD/.tools/bin:$PATH" actionlint
 
+# Play MiniWoB++ tasks with five seeds each: all that have a solution, or those named
+miniwob *tasks: (setup "miniwob")
+    cargo build --locked --workspace
+    @node tests/miniwob/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" .tools/miniwob/miniwob/html "$@"
+
 # Check formatting, lints and types
 lint:
     cargo fmt --all --check

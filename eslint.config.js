@@ -9,4 +9,10 @@ export default [
     rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-var": "error", "prefer-const": "error" },
   },
   { files: ["tests/**", "eslint.config.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["**/*.jsx"],
+    languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } },
+    // ESLint does not count a component's use in JSX.
+    rules: { "no-unused-vars": ["error", { varsIgnorePattern: "^[A-Z]" }] },
+  },
 ];

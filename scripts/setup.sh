@@ -100,6 +100,19 @@ install_tool() {
   fi
 }
 
+# install_npm FOLDER WHAT
+install_npm() {
+  [ ! "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] || return 0
+  echo "setup: installing $2 with npm"
+  (cd "$1" && npm ci --ignore-scripts --loglevel error)
+}
+
+install_miniwob() {
+  echo "setup: installing MiniWoB++ into .tools/"
+  pip3 download --quiet --no-deps --only-binary :all: --dest .tools/miniwob miniwob==1.1.0
+  python3 -m zipfile --extract .tools/miniwob/*.whl .tools/miniwob
+}
+
 need cc build-essential ""
 has_browser || need chromium "chromium fonts-liberation" google-chrome
 
@@ -127,6 +140,9 @@ if [ "${1:-}" = test ]; then
   need chromedriver chromium-driver chromedriver
   # macOS has a `java` that only says that there is none.
   java -version >/dev/null 2>&1 || { debian+=(default-jre-headless); brew+=(temurin); }
+elif [ "${1:-}" = miniwob ]; then
+  need pip3 python3-pip python
+  need npm "nodejs npm" node
 fi
 install_packages
 
@@ -138,16 +154,19 @@ case "${1:-}" in
     ;;
 esac
 
+if [ "${1:-}" = miniwob ]; then
+  install_npm . "the linters and test packages"
+  [ -d .tools/miniwob/miniwob/html ] || install_miniwob
+fi
+
 if [ "${1:-}" = test ]; then
   docs="$(rustc --print sysroot)/share/doc/rust/html"
   if ! { cargo clippy --version && cargo fmt --version && [ -d "$docs" ]; } >/dev/null 2>&1; then
     echo "setup: installing clippy, rustfmt and the Rust documentation with rustup"
     rustup component add clippy rustfmt rust-docs
   fi
-  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
-    echo "setup: installing the linters and test packages with npm"
-    npm ci --ignore-scripts --loglevel error
-  fi
+  install_npm . "the linters and test packages"
+  install_npm tests/widgets "the widget libraries"
   plugin-sdk/setup.sh
   if [ ! -s .tools/gmail.v1.json ]; then
     echo "setup: taking the Gmail API's description from Google's Python client"

@@ -10,13 +10,20 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 export const [binary, rustDocs] = process.argv.slice(2);
 
 /** @type {Record<string, string>} */
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
+const TYPES = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+};
 
-/** Serves a folder on loopback, and returns its address. @param {string} folder */
-export async function serve(folder) {
+/** Serves a folder on loopback, and returns its address.
+ * @param {string} folder @param {(url: URL, file: Buffer | null) => Buffer | string | null} amend */
+export async function serve(folder, amend = (_, file) => file) {
   const server = createServer(async (request, response) => {
-    const path = normalize(decodeURIComponent(new URL(request.url ?? "/", "http://localhost").pathname));
-    const body = await readFile(join(folder, path)).catch(() => null);
+    const url = new URL(request.url ?? "/", "http://localhost");
+    const path = normalize(decodeURIComponent(url.pathname));
+    const body = amend(url, await readFile(join(folder, path)).catch(() => null));
     response
       .writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" })
       .end(body);
