@@ -18,6 +18,7 @@ test *filter: (setup "test") lint
     cargo build --locked --workspace
     cargo test --locked --workspace -- "$@"
     [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- pointing:: refs:: fields:: seeing:: navigation::
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=relay cargo test --locked --workspace --test e2e -- pointing:: refs:: fields:: seeing:: navigation::
 
 # Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
 render *recording: (setup "render")
@@ -66,6 +67,7 @@ lint:
     cargo fmt --all --check
     npx eslint --max-warnings 0 .
     npx tsc
+    npx tsc -p crates/relay
     cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # Write docs/tools.md from the tools' definitions

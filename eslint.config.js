@@ -8,6 +8,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-var": "error", "prefer-const": "error" },
   },
+  { files: ["crates/relay/extension/**"], languageOptions: { globals: globals.webextensions } },
   { files: ["tests/**", "eslint.config.js"], languageOptions: { globals: globals.node } },
   {
     files: ["**/*.jsx"],

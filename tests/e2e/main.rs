@@ -17,6 +17,7 @@ mod processes;
 mod recording;
 mod recovery;
 mod refs;
+mod relay;
 mod sdk;
 mod seeing;
 mod sites;

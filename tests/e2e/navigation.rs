@@ -67,6 +67,7 @@ fn popups_join_the_session_and_a_closed_tab_is_never_silently_replaced() {
         .with_page("/popup", "<button onclick=window.close()>Done</button>");
     let agent = Rig::new().standalone();
     agent.go(&site.url("/"));
+    agent.rig.backend().let_front_tab_blink();
     let newest = || agent.own_tabs().pop().unwrap();
     agent.refused("close_tab", json!({}), "invalid_arguments");
 
@@ -109,6 +110,7 @@ fn dialogs_are_reported_at_once_wherever_they_open() {
     agent.ok("dialog", json!({ "accept": true }));
     assert_eq!(site.saw(), ["Ann"]);
 
+    agent.rig.backend().let_front_tab_blink();
     agent.ok("type_text", json!({ "selector": "input", "text": "x" }));
     assert_has!(agent.go("/loud"), "has not moved", "beforeunload");
     agent.ok("dialog", json!({ "accept": false }));

@@ -282,7 +282,8 @@ fn screenshots_show_the_right_pixels_even_in_a_background_tab() {
         r#"<body style="margin:0;background:#00f"><div style="height:4000px"></div><div id=red style="width:120px;height:60px;background:#f00"></div>"#,
     );
     let first = agent.json("list_tabs", json!({}))[0]["target_id"].clone();
-    agent.ok("new_tab", json!({ "url": site.url("/"), "active": true }));
+    let active = !agent.rig.backend().has_persons_tab_in_front();
+    agent.ok("new_tab", json!({ "url": site.url("/"), "active": active }));
     let shoot = |mut args: Value| {
         args["target_id"] = first.clone();
         image::load_from_memory(&agent.call("screenshot", args).images[0]).unwrap().into_rgb8()

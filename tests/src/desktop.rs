@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
@@ -65,6 +65,27 @@ impl Display {
     }
 }
 
+/// Chrome as a person would start it, showing `url`.
+pub(crate) fn chrome(data_dir: &Path, url: &str) -> Command {
+    let program = std::env::var_os("TABWRIGHT_CHROME")
+        .map(PathBuf::from)
+        .or_else(|| platform::find_browser(&std::env::vars().collect()))
+        .unwrap();
+    let mut command = Command::new(program);
+    command.args([
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        url,
+    ]);
+    command
+        .arg(format!("--user-data-dir={}", data_dir.display()))
+        .args(platform::is_root().then_some("--no-sandbox"));
+    command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+    command
+}
+
 pub struct PersonsChrome {
     pub port: u16,
     pub data_dir: PathBuf,
@@ -74,23 +95,8 @@ pub struct PersonsChrome {
 impl PersonsChrome {
     /// With a display it has no debugging port, and the `chrome://inspect` switch is on instead.
     pub fn start(rig: &Rig, url: &str, display: Option<&Display>) -> Self {
-        let (data_dir, env) = (rig.work().join("persons-chrome"), std::env::vars().collect());
-        let program = std::env::var_os("TABWRIGHT_CHROME")
-            .map(PathBuf::from)
-            .or_else(|| platform::find_browser(&env))
-            .unwrap();
-        let mut command = Command::new(program);
-        command.args([
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            url,
-        ]);
-        command
-            .arg(format!("--user-data-dir={}", data_dir.display()))
-            .args(platform::is_root().then_some("--no-sandbox"));
-        command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+        let data_dir = rig.work().join("persons-chrome");
+        let mut command = chrome(&data_dir, url);
         std::fs::create_dir(&data_dir).unwrap();
         let port_file = data_dir.join("DevToolsActivePort");
         if let Some(display) = display {

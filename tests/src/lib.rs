@@ -3,6 +3,7 @@
 mod backend;
 mod demos;
 mod desktop;
+mod everyday;
 mod gitea;
 mod grid;
 mod http_mcp;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 pub use backend::Backend;
 pub use demos::Demos;
 pub use desktop::{Background, Display, PersonsChrome};
+pub use everyday::EverydayChrome;
 pub use gitea::Gitea;
 pub use grid::Grid;
 pub use http_mcp::{HttpClient, HttpServer};

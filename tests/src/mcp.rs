@@ -244,6 +244,7 @@ impl Mcp {
 
 impl Drop for Mcp {
     fn drop(&mut self) {
+        self.rig.check_backend();
         RUNTIME.block_on(async {
             let _ = self.client.take().unwrap().cancel().await;
             let _ = tokio::time::timeout(Duration::from_secs(20), self.server.wait()).await;

@@ -160,6 +160,11 @@ impl Rig {
         self.folder.backend.get_or_init(|| Backend::start(self))
     }
 
+    /// Checks what must hold on that backend whatever the test did.
+    pub(crate) fn check_backend(&self) {
+        self.folder.backend.get().filter(|_| !std::thread::panicking()).inspect(|on| on.check());
+    }
+
     /// A server of its own, on the backend under test.
     pub fn standalone(&self) -> Mcp {
         let profile = self.backend().profile();

@@ -39,6 +39,9 @@ pub async fn run() -> ExitCode {
         report("store", store(&service).await);
         report("browser", browser(&service).await);
         report("daemon", daemon().await);
+        for (link, outcome) in tabwright_relay::checks(&home).await {
+            report(link, outcome);
+        }
     }
     if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

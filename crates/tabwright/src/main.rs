@@ -21,6 +21,7 @@ fn extensions() -> Vec<Arc<dyn Extension>> {
         Arc::new(tabwright_privacy::Privacy::default()),
         Arc::new(tabwright_site_intel::SiteIntel::default()),
         Arc::new(tabwright_recorder::Recorder::default()),
+        Arc::new(tabwright_relay::Relay),
     ]
 }
 
@@ -30,7 +31,7 @@ fn main() -> ExitCode {
         return tabwright_core::browser::keeper::run()
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    cli::main()
+    tabwright_relay::host::main().unwrap_or_else(cli::main)
 }
 
 /// Logs go to stderr, as stdout carries results. `TABWRIGHT_LOG` takes a level or a `tracing` filter.

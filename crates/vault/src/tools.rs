@@ -67,7 +67,7 @@ impl Vault {
         Extract { expression, name }: Extract,
     ) -> Result<Reply> {
         sealed::check_name(&name)?;
-        let value = call.page().await?.evaluate(&expression, call.timeout()).await?;
+        let value = call.page().await?.evaluate_for(&call, &expression).await?;
         self.seal(&call, &name, value).await
     }
 

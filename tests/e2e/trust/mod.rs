@@ -4,6 +4,7 @@ mod domains;
 mod every_tool;
 mod pictures;
 mod privacy;
+mod relay;
 mod rules;
 mod secrets;
 

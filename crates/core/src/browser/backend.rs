@@ -27,6 +27,8 @@ pub enum Capability {
     Downloads,
     AllowedDomains,
     TabGroups,
+    /// Stopping whatever script a page is running.
+    Interrupts,
 }
 
 #[async_trait]
@@ -57,6 +59,7 @@ pub trait Backend: Send + Sync {
             Capability::Uploads => ("upload files", launched),
             Capability::Downloads => ("follow downloads", launched),
             Capability::AllowedDomains => ("enforce allowed_domains", launched),
+            Capability::Interrupts => ("stop a running script", launched),
             Capability::TabGroups => (
                 "use tab groups",
                 "Only an extension can. Run `tabwright install`, and open the profile chrome.",

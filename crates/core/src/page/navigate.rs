@@ -135,6 +135,21 @@ impl Page {
         }
     }
 
+    /// Chrome refuses some commands between a commit in the page and its own taking note of that.
+    async fn once_active<T, F: Future<Output = Result<T>>>(
+        &self,
+        send: impl Fn() -> F,
+    ) -> Result<T> {
+        loop {
+            match send().await {
+                Err(error) if error.message.contains("Not attached to an active page") => {
+                    tokio::time::sleep(Duration::from_millis(20)).await
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// False if the tab is known to be staying where it is.
     async fn ask_to_go(&self, destination: &Destination, moves: u64) -> Result<bool> {
         #[derive(Deserialize)]
@@ -145,9 +160,13 @@ impl Page {
             is_download: bool,
         }
         match destination {
-            Destination::Reload => self.cdp.run("Page.reload", json!({})).await?,
+            Destination::Reload => {
+                self.once_active(|| self.cdp.run("Page.reload", json!({}))).await?
+            }
             Destination::History(step) => {
-                let history = self.cdp.command(GetNavigationHistoryParams::default()).await?;
+                let history = self
+                    .once_active(|| self.cdp.command(GetNavigationHistoryParams::default()))
+                    .await?;
                 let entry = usize::try_from(history.current_index + step)
                     .ok()
                     .and_then(|index| history.entries.get(index));

@@ -8,8 +8,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Page;
+use crate::browser::Capability;
 use crate::tab::console::{Exception, RemoteObject};
-use crate::{Code, Error, Result, text};
+use crate::{Call, Code, Error, Result, text};
+
+/// Lets our own timeout come before the one that Chrome is given, as it has the better message.
+const LEEWAY: Duration = Duration::from_millis(200);
 
 /// The reply to `Runtime.evaluate` and its kin.
 #[derive(Deserialize)]
@@ -62,9 +66,28 @@ static TO_PLAIN: LazyLock<String> = LazyLock::new(|| {
 impl Page {
     /// Takes an expression, statements with `return` or `await`, or a function. Returns its value as JSON.
     pub async fn evaluate(&self, source: &str, patience: Duration) -> Result<Value> {
+        self.evaluate_within(source, patience, None).await
+    }
+
+    /// As `evaluate`, under the call's timeout.
+    pub async fn evaluate_for(&self, call: &Call, source: &str) -> Result<Value> {
+        // Where a script cannot be interrupted, it can bring a limit of its own. That would also end one
+        // which is only waiting at a dialog, so it is set only if the caller gave a timeout.
+        let can_interrupt = call.session()?.source.backend().can(Capability::Interrupts);
+        let limit = call.asked_timeout().filter(|_| !can_interrupt).map(|asked| asked + LEEWAY);
+        self.evaluate_within(source, call.timeout(), limit).await
+    }
+
+    async fn evaluate_within(
+        &self,
+        source: &str,
+        patience: Duration,
+        limit: Option<Duration>,
+    ) -> Result<Value> {
         let group = format!("tabwright-{}", fastrand::u64(..));
         let outcome =
-            tokio::time::timeout(patience, self.guarded(self.evaluate_in(source, &group))).await;
+            tokio::time::timeout(patience, self.guarded(self.evaluate_in(source, &group, limit)))
+                .await;
         if outcome.is_err() && !self.responds().await {
             self.cdp.fire("Runtime.terminateExecution", json!({}));
         }
@@ -84,7 +107,12 @@ impl Page {
         })
     }
 
-    async fn evaluate_in(&self, source: &str, group: &str) -> Result<Value> {
+    async fn evaluate_in(
+        &self,
+        source: &str,
+        group: &str,
+        limit: Option<Duration>,
+    ) -> Result<Value> {
         let send = |method: &str, mut params: Value| {
             (params["objectGroup"], params["awaitPromise"], params["userGesture"]) =
                 (group.into(), true.into(), true.into());
@@ -96,10 +124,11 @@ impl Page {
             as_object.into_iter().chain([source.into(), format!("(async () => {{{source}\n}})()")])
         {
             // REPL mode allows a top-level `await`, and a second `const` of one name.
-            let tried = evaluated.insert(
-                send("Runtime.evaluate", json!({ "expression": expression, "replMode": true }))
-                    .await?,
-            );
+            let mut params = json!({ "expression": expression, "replMode": true });
+            if let Some(limit) = limit {
+                params["timeout"] = json!(limit.as_millis());
+            }
+            let tried = evaluated.insert(send("Runtime.evaluate", params).await?);
             if !tried.did_not_compile() {
                 break;
             }

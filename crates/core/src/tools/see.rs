@@ -221,7 +221,7 @@ async fn evaluate(call: Call, args: Evaluate) -> Result<Reply> {
         .as_ref()
         .map(|name| call.service().secrets().map(|secrets| (secrets, name)))
         .transpose()?;
-    let value = page.evaluate(&args.expression, call.timeout()).await?;
+    let value = page.evaluate_for(&call, &args.expression).await?;
     if let Some((secrets, name)) = vault {
         return secrets.seal(&call, name, value).await;
     }

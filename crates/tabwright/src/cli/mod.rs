@@ -32,6 +32,8 @@ enum Own {
     Daemon(Daemon),
     /// Check the set-up
     Doctor,
+    #[command(flatten)]
+    Relay(tabwright_relay::Command),
     /// Drive a small local app, and print each step and reply
     Demo,
     Render(tabwright_recorder::RenderCommand),
@@ -176,6 +178,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             (None, _) => say("Not running. The next command starts it."),
         },
         Own::Doctor => return Ok(doctor::run().await),
+        Own::Relay(command) => say(command.run(&Home::from_env()?).await?),
         Own::Demo => demo::run().await?,
         Own::Render(render) => {
             let hosting = tabwright_core::Hosting::Standalone;

@@ -1,0 +1,116 @@
+//! The hosts' sockets, one for each browser profile that has the extension, and talking over them.
+
+use std::collections::BTreeSet;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures::{SinkExt, StreamExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tabwright_core::cdp::Transport;
+use tabwright_core::{Code, Error, Home, Result, platform};
+
+use crate::files::BUILD;
+use crate::install::Layout;
+
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// Each socket with the instance that it leads to. Some may be left by hosts that were killed.
+fn all(home: &Home) -> Vec<(String, PathBuf)> {
+    let entries = std::fs::read_dir(home.path().join("run")).into_iter().flatten().flatten();
+    let named = entries.filter_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let (instance, _pid) = name.strip_prefix("relay-")?.split_once('-')?;
+        Some((instance.to_owned(), home.run_file(&name).ok()?))
+    });
+    named.collect()
+}
+
+fn dial(path: &Path) -> Option<UnixStream> {
+    platform::with_short_path(path, |path| UnixStream::connect(path)).ok()
+}
+
+/// A path for this process to listen on. It has the process id, as the last host may still be leaving.
+pub fn claim(home: &Home, instance: &str) -> Result<PathBuf> {
+    if !(1..=32).contains(&instance.len()) || !instance.chars().all(|c| c.is_ascii_hexdigit()) {
+        return Err(Error::invalid("the extension's greeting is not an instance id"));
+    }
+    for (_, earlier) in all(home).iter().filter(|(of, _)| of == instance) {
+        let _ = std::fs::remove_file(earlier);
+    }
+    home.run_file(&format!("relay-{instance}-{}.sock", std::process::id()))
+}
+
+/// The instances of the extension that are connected now.
+pub fn connected(home: &Home) -> BTreeSet<String> {
+    all(home).into_iter().filter(|(_, path)| dial(path).is_some()).map(|found| found.0).collect()
+}
+
+pub fn not_connected(home: &Home) -> Error {
+    let layout = Layout::of(home);
+    let hint = match layout.is_installed() {
+        true => format!(
+            "Start the browser, and see that the extension is loaded from {} and its popup says Connected.",
+            layout.extension().display()
+        ),
+        false => "Run `tabwright install`, and load the extension as it says.".into(),
+    };
+    Error::new(Code::ExtensionNotConnected, "the extension is not connected").hint(hint)
+}
+
+/// What the extension says of itself.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Description {
+    pub build: String,
+    pub product: String,
+    pub attached: usize,
+}
+
+/// A channel to one instance of the extension.
+pub struct Line(pub Transport);
+
+impl Line {
+    pub fn open(home: &Home, instance: &str) -> Result<Self> {
+        let mut theirs = all(home).into_iter().filter(|(of, _)| of == instance);
+        let stream = theirs.find_map(|(_, path)| dial(&path)).ok_or_else(|| not_connected(home))?;
+        stream.set_nonblocking(true).map_err(Error::internal)?;
+        let stream = tokio::net::UnixStream::from_std(stream).map_err(Error::internal)?;
+        Ok(Self(Transport::nul_separated(stream)))
+    }
+
+    /// One command, for use before core's router has the line.
+    pub async fn ask(&mut self, method: &str) -> Result<Value> {
+        let exchange = async {
+            self.0.outgoing.send(json!({ "id": 1, "method": method }).to_string()).await.ok()?;
+            loop {
+                let mut reply: Value =
+                    serde_json::from_slice(&self.0.incoming.next().await?).ok()?;
+                if reply["id"] == 1 {
+                    return reply.get_mut("result").map(Value::take);
+                }
+            }
+        };
+        tokio::time::timeout(PATIENCE, exchange).await.ok().flatten().ok_or_else(|| {
+            Error::new(Code::ExtensionNotConnected, "the extension does not answer")
+                .hint("Reload it at chrome://extensions.")
+        })
+    }
+
+    /// Fails unless the extension is of this build.
+    pub async fn greet(&mut self) -> Result<Description> {
+        let described: Description =
+            serde_json::from_value(self.ask("Tabwright.describe").await?).unwrap_or_default();
+        if described.build == *BUILD {
+            return Ok(described);
+        }
+        let why = format!("the extension is {}, but tabwright is {}", described.build, *BUILD);
+        Err(Error::new(Code::VersionMismatch, why).hint("Run `tabwright self-reload`."))
+    }
+
+    /// Waits until the host has gone. False if it stays.
+    pub async fn ends(self) -> bool {
+        tokio::time::timeout(PATIENCE, self.0.incoming.count()).await.is_ok()
+    }
+}
