@@ -16,7 +16,7 @@ function offers(view) {
 
 /** The posts of a user, each as the lines from its byline on. */
 const postsBy = (page, user) =>
-  page.all("text", new RegExp(`${user.replaceAll(".", "\\.")}( |$)`)).map((byline) => after(page, byline));
+  page.all("text", new RegExp(`${user.replaceAll(".", "\\.")}( \\d+h ago)?$`)).map((byline) => after(page, byline));
 const icon = (lines, name) => lines.find(({ value }) => value.startsWith(`.${name.toLowerCase()}`));
 
 export default {
