@@ -1,5 +1,8 @@
 set positional-arguments
 
+# The page engine's tests, which run on every backend
+engine := "pointing:: refs:: fields:: seeing:: navigation::"
+
 [private]
 default:
     @just --list
@@ -15,10 +18,10 @@ demo: setup
 
 # Lint, then run every test, or those that match a filter
 test *filter: (setup "test") lint
-    cargo build --locked --workspace
+    cargo build --locked --workspace --bins --tests
     cargo test --locked --workspace -- "$@"
-    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- pointing:: refs:: fields:: seeing:: navigation::
-    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=relay cargo test --locked --workspace --test e2e -- pointing:: refs:: fields:: seeing:: navigation::
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=relay cargo test --locked --workspace --test e2e -- {{ engine }}
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- {{ engine }}
 
 # Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
 render *recording: (setup "render")
