@@ -26,7 +26,9 @@ workspace create list close --url --label
 group create list add remove close --tabs --color --collapsed
 switch
 close
+install
 doctor
+self-reload
 release-notes --since
 update
 call

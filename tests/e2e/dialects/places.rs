@@ -69,3 +69,56 @@ fn agents_keep_to_their_own_windows() {
     run("workspace create bob").ok();
     assert_eq!((title("--workspace bob"), title("")), (String::new(), "Contact".into()));
 }
+
+#[test]
+fn in_the_everyday_chrome_they_are_its_windows_and_tab_groups() {
+    let (site, rig) = (shop(), Rig::new());
+    let chrome = EverydayChrome::start(&rig);
+    let run = |line: &str| sh(&rig, line);
+    let open = |path: &str, flags: &str| {
+        id(&run(&format!("navigate {} --new {flags}", site.url(path))).json()["tabId"])
+    };
+    let members = || run("group list").json()["groups"][0]["tabIds"].take();
+    let (one, two) = (open("/", ""), open("/contact", ""));
+    let theirs =
+        run("tabs").json()["windows"][0]["tabs"].as_array().unwrap().last().unwrap().clone();
+    assert_eq!(
+        json!([theirs["title"], theirs["active"], theirs["users_own"]]),
+        json!(["Front", true, true])
+    );
+
+    refused(run(&format!("group create cart --tabs {one} --color mauve")), "invalid_arguments");
+    run(&format!("group create cart --tabs {one} --color blue --collapsed")).ok();
+    refused(run(&format!("group create Cart --tabs {two}")), "invalid_arguments");
+    assert_eq!(run("get title --group cart").ok(), "Shop\n");
+    let adding = json!({ "action": "add", "name": "cart", "tabIds": [two] });
+    rig.cli(&["call", "chrome_group", &adding.to_string()]).ok();
+    let three = open("/results", "--group cart");
+    assert_eq!(members(), json!([one, two, three]));
+    assert_eq!(run("--group cart get title").ok(), "Results\n");
+    run(&format!("group remove --tabs {two},{three}")).ok();
+    assert_eq!(members(), json!([one]));
+    assert_eq!(run("group close cart").json()["ungrouped"], 1);
+    refused(run("get title --group cart"), "target_not_found");
+
+    let first = id(&run("workspace create ann").json()["tabId"]);
+    let second = open("/", "--workspace ann");
+    assert_eq!(window_of(&rig, &first), window_of(&rig, &second));
+    assert_ne!(window_of(&rig, &first), theirs["windowId"]);
+    run("click text=Products --workspace ann").ok();
+    run("workspace close ann").ok();
+    assert_eq!(run("tabs").json()["windowCount"], 1);
+
+    // BrowserMCP's tools go to this browser unasked.
+    let agent = Mcp::start(&rig, &["--tools", "browsermcp"], None);
+    assert_has!(
+        agent.call("browser_navigate", json!({ "url": site.url("/sent") })).whole(),
+        "Thank you"
+    );
+    assert!(rig.browsers().is_empty());
+    assert_eq!(chrome.front_states(), ["visible"]);
+
+    let host = chrome.host().unwrap().pid;
+    run("call chrome_self_reload").ok();
+    eventually("the extension is back", || chrome.host().is_some_and(|new| new.pid != host));
+}

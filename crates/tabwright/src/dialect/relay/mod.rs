@@ -9,15 +9,15 @@ mod target;
 
 use serde_json::{Value, json};
 use tabwright_core::tool::{Args, Block};
-use tabwright_core::{Error, Output, Peer, Result, Tool, run_batch};
+use tabwright_core::{Error, Home, Output, Peer, Result, Tool, run_batch};
 
 pub use page::enveloped;
 pub use target::Target;
 
 use super::{Native, rename};
 
-/// Each wire name, and the native tool that does its main work.
-const WIRE_NAMES: [(&str, &str); 24] = [
+/// Each wire name, and the native tool that does its main work, if one does.
+const WIRE_NAMES: [(&str, &str); 25] = [
     ("get_windows_and_tabs", "list_tabs"),
     ("chrome_navigate", "navigate"),
     ("chrome_switch_tab", "switch_tab"),
@@ -42,6 +42,7 @@ const WIRE_NAMES: [(&str, &str); 24] = [
     ("chrome_read_page", "snapshot"),
     ("chrome_ax", "snapshot"),
     ("chrome_click_ax", "click"),
+    ("chrome_self_reload", ""),
 ];
 
 /// The native tool behind a name of either kind.
@@ -97,6 +98,7 @@ impl Relay<'_> {
             "chrome_workspace" | "chrome_group" => tabs::place(native, tool, args).await,
             "chrome_console" => logs::console(native, args).await,
             "chrome_network" => logs::network(native, args).await,
+            "chrome_self_reload" => self_reload(&args).await,
             _ if name == tool => Ok(native.call(name, args.into()).await),
             _ => page::call(native, name, tool, args).await,
         }
@@ -137,6 +139,13 @@ impl Relay<'_> {
             }
         };
         run_batch(steps, args["bail"] != false, self.peer, fits, run).await
+    }
+}
+
+async fn self_reload(args: &Args) -> Result<Output> {
+    match args.keys().next() {
+        Some(name) => Err(Error::invalid(format!("chrome_self_reload takes no `{name}`"))),
+        None => Ok(reply(&tabwright_relay::self_reload(&Home::from_env()?).await?)),
     }
 }
 
