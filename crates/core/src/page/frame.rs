@@ -29,6 +29,8 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         include_str!("js/watch.js"),
         include_str!("js/rest.js"),
         include_str!("js/refs.js"),
+        include_str!("js/lines.js"),
+        include_str!("js/clickable.js"),
         include_str!("js/tree.js"),
         include_str!("js/unseen.js"),
         include_str!("js/report.js"),

@@ -1,4 +1,5 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
+import { isClickable, listening, reactingRole } from "./clickable.js";
 import {
   UNDRAWN,
   childrenOf,
@@ -11,12 +12,11 @@ import {
   isVisible,
   parentOf,
   shadowOf,
-  squash,
 } from "./dom.js";
-import { hintFor } from "./hint.js";
+import { BREAK, GAP, joinText, newLine, optionLines, prune } from "./lines.js";
 import { alreadyRead, nameOf } from "./names.js";
 import { register, registerSoon, releaseRemoved } from "./refs.js";
-import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "./roles.js";
+import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "./roles.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js";
 
 /**
@@ -33,9 +33,6 @@ import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js"
 /** A string is running text that has yet to join its neighbours. @typedef {Line | string} Part */
 /** What a child inherits. @typedef {{pointer: boolean, pre: boolean, fresh: boolean, depth: number, listens?: boolean}} Inherited */
 
-/** Elements that listen for a pointer or a drop, as found over CDP. @type {WeakMap<Element, "click" | "other">} */
-export const listening = new WeakMap();
-
 /** `unknown` is set when a walk meets what only CDP can look into. */
 export const tree = { lines: /** @type {Line[]} */ ([]), walk: 0, unknown: false };
 
@@ -45,9 +42,6 @@ const parts = new WeakMap();
 let controls = new Map();
 /** @type {Line[]} */
 let wantRefs = [];
-const BREAK = "\n";
-/** The edge of an inline box. It parts words, but not a word from its punctuation. */
-const GAP = "\u2063";
 const MAX_DEPTH = 1000;
 const POINTING = /pointer|grab|move/;
 
@@ -182,14 +176,6 @@ function build(el, style, plain, inherited) {
   return prune(line, wantsRef);
 }
 
-/** Ids are given after the walk. Until then, this marks the lines that will get one. */
-const PENDING = -1;
-
-/** @param {string} role @param {string} name @param {string} value @param {Element | null} el @returns {Line} */
-function newLine(role, name, value, el) {
-  return { role, name, value, states: [], children: [], el, id: el ? PENDING : 0, walk: tree.walk };
-}
-
 /** @param {Element} el @param {string | null} role */
 function isLeaf(el, role) {
   if (role === "textbox" || role === "searchbox" || role === "spinbutton") return isEditable(el) || "value" in el;
@@ -224,124 +210,6 @@ function isScrollable(el, style) {
   if (el === document.documentElement || el.localName === "textarea" || !/auto|scroll/.test(style.overflow))
     return false;
   return el.scrollHeight > el.clientHeight + 1 || el.scrollWidth > el.clientWidth + 1;
-}
-
-/** @param {Element} el @param {boolean} pointer It sets a pointing cursor of its own. @param {Part[]} inner */
-function isClickable(el, pointer, inner) {
-  const listens = listening.get(el) === "click" || el.hasAttribute("onclick") || isListenedFor(el, inner);
-  const focusable = el.hasAttribute("tabindex") && /** @type {HTMLElement} */ (el).tabIndex >= 0;
-  const draggable = el.getAttribute("draggable") === "true";
-  if (el instanceof HTMLLabelElement && el.control) return !el.control.checkVisibility({ visibilityProperty: true });
-  if (!(pointer || listens || focusable || draggable) || el === document.body || el === document.documentElement)
-    return false;
-  if (pointer || draggable) return true;
-  // Else it is a container that listens on behalf of what it holds.
-  return !inner.some((part) => typeof part !== "string" && holdsControl(part)) && (el.textContent ?? "").length < 400;
-}
-
-/** A sortable list listens on behalf of its items, which look alike. One that holds something named has a ref there.
- * @param {Element} el @param {Part[]} inner */
-function isListenedFor(el, inner) {
-  if (listening.get(/** @type {Element} */ (el.parentNode)) !== "click") return false;
-  const other = el.nextElementSibling ?? el.previousElementSibling;
-  const isItem = /^(li|tr)$/.test(el.localName) || (el.classList.length && other?.classList[0] === el.classList[0]);
-  if (!isItem || !el.textContent?.trim() || getComputedStyle(el).display === "inline") return false;
-  const isNamed = (/** @type {Part} */ part) => typeof part !== "string" && part.name;
-  return !inner.some(isNamed) && !closest(parentOf(el), (up) => NAMED_BY_CONTENT.has(roleOf(up) ?? ""));
-}
-
-/** Chrome calls an `a` that listens a link, with or without an address. @param {Element} el */
-function reactingRole(el) {
-  const isLink = el.localName === "a" && !el.hasAttribute("role") && listening.get(el) === "click";
-  return isLink ? "link" : "clickable";
-}
-
-/** Makes one line of a control that is drawn with two elements, which both react. Returns the inner if that is it.
- * @param {Line} line It has one child. */
-function unwrap(line) {
-  const [child] = line.children;
-  if (!child.name || child.children.length) return null;
-  if (child.role === "clickable" && /^(button|combobox|link|menuitem|option|tab)$/.test(line.role))
-    line.children = [newLine("text", "", child.name, null)];
-  const isBare =
-    line.role === "clickable"
-      ? line.name === child.name && !line.states.length
-      : line.role === "listitem" && !line.name && String(line.states) === "clickable";
-  return isBare && /^(button|menuitem|option|tab)$/.test(child.role) ? child : null;
-}
-
-/** @param {Line} line @returns {boolean} */
-function holdsControl(line) {
-  return INTERACTIVE.has(line.role) || line.children.some(holdsControl);
-}
-
-/** @param {HTMLSelectElement} select */
-function optionLines(select) {
-  return [...select.options]
-    .filter((option) => !option.hidden)
-    .map((option) => {
-      const line = newLine("option", squash(option.label), "", null);
-      line.states = statesOf(option, "option");
-      return line;
-    });
-}
-
-/** Turns running text into lines. @param {Part[]} list @param {boolean} pre */
-function joinText(list, pre) {
-  /** @type {Line[]} */
-  const lines = [];
-  let text = "";
-  let gap = false;
-  for (let i = 0; i <= list.length; i++) {
-    const part = i < list.length ? list[i] : null;
-    if (part === GAP) gap = !/[([]$/.test(text);
-    else if (typeof part === "string" && (pre || part !== BREAK)) {
-      text += gap && !/^[,.;:!?)\]]+(\s|$)/.test(part) ? ` ${part}` : part;
-      gap = false;
-    } else {
-      if (text && (!pre || !part)) {
-        const value = pre ? text.replace(/^\n+/, "").trimEnd() : squash(text);
-        if (value) lines[pre ? "unshift" : "push"](newLine("text", "", value, null));
-        text = "";
-      }
-      if (part && typeof part !== "string") lines.push(part);
-    }
-  }
-  if (lines.length < 2) return lines;
-  return lines.filter(
-    (line, i) => line.role !== "text" || !(isLabelOf(line, lines[i + 1]) || isLabelOf(line, lines[i - 1])),
-  );
-}
-
-/** A label beside its control says the same thing twice. @param {Line} text @param {Line | undefined} other */
-function isLabelOf(text, other) {
-  return other?.name === text.value && other.role !== "link" && INTERACTIVE.has(other.role);
-}
-
-/** Drops what a line says twice, and lines that say nothing. @param {Line} line @param {boolean} hasRef @returns {Part[]} */
-function prune(line, hasRef) {
-  const wrapped = hasRef && line.children.length === 1 && unwrap(line);
-  if (wrapped) return [wrapped];
-  if (line.name) {
-    const fromContent = NAMED_BY_CONTENT.has(line.role) || line.role === "clickable";
-    const repeats = (/** @type {Line} */ child) =>
-      !holdsControl(child) &&
-      !child.children.length &&
-      (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
-    line.children = line.children.filter((child) => !repeats(child));
-  }
-  const [only] = line.children.length === 1 ? line.children : [];
-  if (only?.role === "text" && !line.value) {
-    // A named button's arrow or cross adds nothing.
-    if (line.role !== "button" || !line.name || /[\p{L}\p{N}]|../u.test(only.value)) line.value = only.value;
-    line.children = [];
-  }
-  const isMute = hasRef && !line.name && !line.value && !line.children.length;
-  if (isMute && line.el && /^(button|clickable|group|link)$/.test(line.role)) line.value = hintFor(line.el);
-  if (hasRef || line.value || line.states.length || line.role === "iframe") return [line];
-  if (only && /^(cell|listitem|paragraph)$/.test(line.role)) return [only];
-  if (line.role === "paragraph" && !line.children.length) return [BREAK];
-  return line.children.length || /^(cell|columnheader|img|video)$/.test(line.role) ? [line] : [BREAK];
 }
 
 /** The first line in view, if the reader has scrolled. */

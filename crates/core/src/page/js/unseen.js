@@ -1,6 +1,6 @@
 // Takes in what only CDP can find out: closed shadow roots, and which elements listen for a pointer.
 import { closedRoots, shadowOf } from "./dom.js";
-import { listening } from "./tree.js";
+import { listening } from "./clickable.js";
 import { markDirty, observe } from "./watch.js";
 
 /** @type {Set<Element>} */
