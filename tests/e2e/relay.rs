@@ -88,8 +88,13 @@ fn the_command_line_works_behind_the_persons_tab_with_their_logins() {
     agent.go(&site.url("/"));
     assert_eq!(site.requests("/").last().unwrap().headers["cookie"], "sid=theirs");
     let long = "é\"🚀\\".repeat(200_000);
-    assert_eq!(agent.eval(&format!("(window.long = {}).length", json!(long))), 1_000_000);
-    let back = json!({ "expression": "'🚀'.repeat(2_200_000) + long", "max_chars": 0 });
+    let there = format!("(window.long = {}).length", json!(long));
+    assert_eq!(
+        agent.json("evaluate", json!({ "expression": there, "timeout_ms": 60_000 })),
+        1_000_000
+    );
+    let back = "'🚀'.repeat(2_200_000) + long";
+    let back = json!({ "expression": back, "max_chars": 0, "timeout_ms": 60_000 });
     assert!(agent.json("evaluate", back) == "🚀".repeat(2_200_000) + &long);
 
     agent.eval("localStorage.kept = 'yes'");

@@ -140,6 +140,9 @@ export async function middleInView(el) {
   return points.find(shows) ?? points[0] ?? { x: 0, y: 0 };
 }
 
+/** On a busy machine, an element would seem still only because no frame had come. */
+const SLOW_FRAME_MS = 400;
+
 /** A pulsing button never rests, but its middle stays put, which is enough. @param {Element} el */
 async function isMoving(el) {
   const middle = () => {
@@ -147,12 +150,12 @@ async function isMoving(el) {
     return [box.x + box.width / 2, box.y + box.height / 2];
   };
   // An animation moves only as frames begin, so measure at the start of two.
-  await nextFrame();
+  await nextFrame(SLOW_FRAME_MS);
   const [x, y] = middle();
   // One that a script drives by timers may skip a frame, so watch a little longer while the page keeps changing.
   for (let frames = 0, reshapes = -1; frames < 4 && reshapes !== activity.reshapes; frames++) {
     reshapes = activity.reshapes;
-    await Promise.all([nextFrame(), nextTask()]);
+    await Promise.all([nextFrame(SLOW_FRAME_MS), nextTask()]);
     const [laterX, laterY] = middle();
     if (Math.hypot(laterX - x, laterY - y) > 0.25) return true;
   }

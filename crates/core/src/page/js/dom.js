@@ -238,9 +238,9 @@ let scheduledByUs = 0;
 const isScriptless = matchMedia("(scripting: none)").matches;
 
 /** Resolves after the next frame, or soon anyway, as a hidden page draws none. */
-export function nextFrame() {
+export function nextFrame(patience = 50) {
   scheduledByUs++;
-  return Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), nextTask(50)]);
+  return Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), nextTask(document.hidden ? 50 : patience)]);
 }
 
 /** Resolves after the timers that are already due. */

@@ -47,7 +47,7 @@ export function mayMove(el) {
   const root = el.getRootNode();
   if (root instanceof ShadowRoot && root.getAnimations().length) return true;
   const stirredAt = Math.max(activity.reshapedAt, activity.scrolledAt);
-  return performance.now() - stirredAt < 50 || animations(MOVING, () => true).length > 0;
+  return performance.now() - stirredAt < 120 || animations(MOVING, () => true).length > 0;
 }
 
 /** Not if the page has changed words alone since the last one, and has asked for no frame or timer. */
