@@ -166,7 +166,7 @@ impl Session {
     async fn resume(self: &Arc<Self>) -> Result<()> {
         let browser = self.browser()?;
         let targets = browser.targets().await?;
-        // A recovery that was cut short leaves blank or half-loaded pages, which do not count.
+        // A recovery that was cut short leaves blank pages, which do not count.
         let is_there = |tab: &Arc<Tab>| {
             tab.bound_for().is_none()
                 && targets.iter().any(|info| info.target_id == tab.target_id())

@@ -15,6 +15,7 @@ use crate::{Code, Error, Result, Session, Tab};
 
 /// Closing a session does not wait longer than this for a page's storage.
 const AUTOSAVE_PATIENCE: Duration = Duration::from_secs(5);
+const LOAD_ATTEMPTS: u32 = 3;
 
 /// Kept apart from the contents, so that listing unseals little.
 #[derive(Clone, Serialize, Deserialize)]
@@ -214,15 +215,25 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
 
 /// A page that does not load shows as much, and the session goes on. Only losing the browser again is an error.
 async fn bring_back(tab: &Arc<Tab>, place: SavedTab) -> Result<()> {
-    let mut loaded = tabs::load(tab, &place).await;
-    // A crashed blank page has no address to reload. A page that crashes twice does it by itself.
-    if loaded.as_ref().is_err_and(|error| error.code == Code::TargetCrashed) {
+    for attempt in 1.. {
+        let error = match tabs::load(tab, &place).await {
+            Ok(()) => break,
+            Err(error) if error.code == Code::ConnectionLost => return Err(error),
+            Err(error) => error,
+        };
+        let awaits_server = tab.network.lock().entries().any(|request| {
+            request.kind == "Document" && !request.is_over && request.response.is_none()
+        });
+        if tab.bound_for().is_none() || awaits_server {
+            return Ok(());
+        }
+        if attempt == LOAD_ATTEMPTS {
+            tab.note(format!("It could not be taken back to {}: {error}", place.url));
+            return Ok(());
+        }
+        // A renderer that died on the way leaves a blank tab, with no address to reload.
         tab.reopen().await?;
-        loaded = tabs::load(tab, &place).await;
     }
-    match loaded {
-        Err(error) if error.code == Code::ConnectionLost => return Err(error),
-        _ => tab.set_bound_for(None),
-    }
+    tab.set_bound_for(None);
     Ok(())
 }

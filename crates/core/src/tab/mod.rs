@@ -139,7 +139,9 @@ impl Tab {
     }
 
     pub(crate) fn set_url(&self, url: &str) {
-        self.place.lock().url = url.into();
+        let mut place = self.place.lock();
+        place.bound_for.take_if(|_| url != "about:blank");
+        place.url = url.into();
     }
 
     pub(crate) fn bound_for(&self) -> Option<String> {
