@@ -103,6 +103,16 @@ fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
+/// Call it before any thread starts. glibc gives threads heaps of their own, and each keeps the most that it ever
+/// held, so a process whose work moves between threads grows for hours.
+pub fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt has no memory preconditions.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// Kills a process group that we started.
 pub fn kill_group(leader: u32) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(leader) {

@@ -63,8 +63,13 @@ fn main() -> ExitCode {
         for client in &mut clients {
             scope.spawn(|| client.work(&goes_on));
         }
+        scope.spawn(|| {
+            while goes_on() {
+                memory.sample(ledger.calls());
+                std::thread::sleep(Duration::from_millis(20));
+            }
+        });
         while goes_on() {
-            memory.sample(ledger.calls());
             faults.strike_if_due();
             std::thread::sleep(Duration::from_millis(20));
         }

@@ -126,6 +126,7 @@ pub fn main() -> ExitCode {
     let is_server = matches.subcommand_name() == Some("daemon")
         || matches.subcommand_matches("mcp").is_some_and(|mcp| mcp.contains_id("http"));
     let mut builder = if is_server {
+        tabwright_core::platform::share_one_heap();
         tokio::runtime::Builder::new_multi_thread()
     } else {
         tokio::runtime::Builder::new_current_thread()
