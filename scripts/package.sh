@@ -21,6 +21,9 @@ try() (
   tabwright adapter list | grep github >/dev/null
   tabwright adapter new shop --wasm --origin https://shop.example
   test -s shop/sdk/wit/v0.1.0/adapter.wit
+  mkdir browser
+  tabwright install --user-data-dir browser
+  test -s "$TABWRIGHT_HOME/relay/extension/manifest.json"
   echo "package: installed from $(basename "$1"), it works"
 )
 
