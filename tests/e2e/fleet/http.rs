@@ -99,6 +99,38 @@ fn each_client_has_its_own_session_and_a_named_one_outlasts_the_server() {
 }
 
 #[test]
+fn the_dialects_keep_clients_apart_too() {
+    let site = Site::new().with_page("/ann", "<h1>Ann</h1>").with_page("/bob", "<h1>Bob</h1>");
+    let rig = Rig::new();
+    for (set, open, see) in
+        [("single", "browser", "browser"), ("browsermcp", "browser_navigate", "browser_snapshot")]
+    {
+        let server = HttpServer::start(&rig, &["--tools", set]);
+        let args = |action: &str, mut args: serde_json::Value| {
+            if set == "single" {
+                args["action"] = action.into();
+            }
+            args
+        };
+        let clients = [
+            ("ann", server.in_session()),
+            ("bob", server.stateless().with("tabwright-client", set)),
+        ];
+        for (name, client) in &clients {
+            client
+                .call(open, args("open", json!({ "url": site.url(&format!("/{name}")) })))
+                .unwrap();
+        }
+        for (name, client) in &clients {
+            assert_has!(
+                client.call(see, args("snapshot", json!({}))).unwrap().to_lowercase(),
+                format!("heading \"{name}\"")
+            );
+        }
+    }
+}
+
+#[test]
 fn a_shutdown_finishes_running_calls_and_leaves_no_browser() {
     let site = Site::new().with_page("/", "<h1>Hello</h1>").with("/go", Response::text("no"));
     let rig = Rig::new();

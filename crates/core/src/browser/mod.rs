@@ -130,7 +130,8 @@ impl Browser {
             "Target.setDiscoverTargets",
             json!({ "discover": true, "filter": [{ "type": "page" }] }),
         )
-        .await?;
+        .await
+        .inspect_err(|_| cdp.disconnect())?;
         Ok(browser)
     }
 
