@@ -51,7 +51,10 @@ impl Scene {
         eventually("the process ends", || !is_running(ended));
         eventually("the session is back", || {
             let answer = self.agent.call("get", json!({ "what": "title" }));
-            assert!(!answer.is_error || answer.json()["retryable"] == true, "{}", answer.whole());
+            // A killed daemon's last thread can hold its socket open for a moment.
+            let met_it_dying = answer.whole().contains("the daemon ended during the call");
+            let is_fine = !answer.is_error || met_it_dying || answer.json()["retryable"] == true;
+            assert!(is_fine, "{}", answer.whole());
             !answer.is_error
         });
         let (sessions, tabs) =

@@ -82,6 +82,8 @@ impl Actor<'_> {
         }
         // Some pages learn where the pointer is only from a second move there.
         self.carry(end).await?;
+        // A framework works out what is under the pointer over several renders, and a quicker drop lands short.
+        source.frame.ask::<IgnoredAny>("rest", json!([300])).await?;
         self.emit(at, &Input::Drag { from: start, to: end });
 
         let carried = self.page.state.lock().drag.take();

@@ -70,7 +70,7 @@ export async function rest(target, patience, framed) {
   const ending = (/** @type {Animation} */ { effect, currentTime }) =>
     Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
   for (let before = -1; performance.now() < deadline; framed = true) {
-    if (framed && before !== activity.count) await whenIdle();
+    if (framed) await whenIdle();
     catchUp();
     const running = animations(REVEALING, matters).filter(ending);
     if (!running.length && (before === activity.count || (framed && !frameMatters()))) return;
