@@ -98,12 +98,10 @@ async function* round(env) {
   await view(thin, "/small.html");
   yield ["Added by the daemon, ms", (await cheapCall(thin)).ms - direct.ms];
   run(binary, ["navigate", "about:blank"], env);
-  const shell = await repeat(50, () => {
-    const began = performance.now();
-    run(binary, ["get", "url"], env);
-    return { ms: performance.now() - began };
-  });
-  yield ["Added by a command-line call, ms", shell.ms - direct.ms];
+  // From a shell, as Node.js takes milliseconds of its own to start a program.
+  const began = performance.now();
+  run("sh", ["-ec", 'for _ in $(seq 100); do "$0" get url; done', binary], env);
+  yield ["Added by a command-line call, ms", (performance.now() - began) / 100 - direct.ms];
   await thin.close();
 }
 

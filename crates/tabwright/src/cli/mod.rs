@@ -116,11 +116,13 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
 pub fn main() -> ExitCode {
     let catalog = Service::catalog(crate::extensions());
     let words: Vec<_> = std::env::args_os().collect();
-    let matches =
-        match command(&catalog, &|name| words.iter().any(|word| word == name)).try_get_matches() {
-            Ok(matches) => matches,
-            Err(problem) => return print::usage(&problem),
-        };
+    let lists_all =
+        words.get(1).is_none_or(|word| ["--help", "-h", "help"].iter().any(|ask| word == ask));
+    let in_full = |name: &str| lists_all || words.iter().any(|word| word == name);
+    let matches = match command(&catalog, &in_full).try_get_matches() {
+        Ok(matches) => matches,
+        Err(problem) => return print::usage(&problem),
+    };
     crate::start_logging();
     // On one thread, an MCP client's calls start in the order in which they came.
     let is_server = matches.subcommand_name() == Some("daemon")
