@@ -313,6 +313,10 @@ impl Observation {
                 ));
             }
         }
+        if !news.popups.is_empty() {
+            // It may have turned into a download just now.
+            let _ = tokio::time::timeout(FOR_REQUESTS, tab.until(|| !self.is_downloading())).await;
+        }
         lines.extend(tab.take_news().notes.iter().map(|note| call.excerpt(note, 400)));
         let errors: Vec<String> = {
             let console = tab.console.lock();
