@@ -21,7 +21,11 @@ fn a_snapshot_spans_frames_closed_roots_and_bare_listeners() {
         .with_page("/frame", &frame);
     let agent = Rig::new().standalone();
     agent.go(&site.url("/"));
-    let view = agent.snapshot();
+    let mut view = String::new();
+    eventually("the frame answers in time", || {
+        view = agent.snapshot();
+        !view.contains("does not respond")
+    });
     assert_has!(
         view,
         "- iframe \"Other\"\n  - button \"Slotted\" [ref=",

@@ -154,8 +154,15 @@ impl Frame {
         if self.parent.is_none() {
             return work.await.map(Some);
         }
-        let patience = if self.known.lock().was_stuck { PATIENCE_WHEN_STUCK } else { PATIENCE };
-        let outcome = tokio::time::timeout(patience, work).await;
+        // One that was only slow answers a small question at once, and gets its full time again.
+        let was_stuck = self.known.lock().was_stuck;
+        if was_stuck {
+            let ping = self.cdp.run("Runtime.evaluate", json!({ "expression": "0" }));
+            if tokio::time::timeout(PATIENCE_WHEN_STUCK, ping).await.is_err() {
+                return Ok(None);
+            }
+        }
+        let outcome = tokio::time::timeout(PATIENCE, work).await;
         self.known.lock().was_stuck = outcome.is_err();
         match outcome {
             Ok(Err(error)) if !matches!(error.code, Code::StaleRef | Code::CdpError) => Err(error),
