@@ -76,7 +76,9 @@ function labelText(label, named, labelled) {
 
 /** The text of an element's `label` elements. @param {Element} el */
 export function labelsText(el) {
-  const labels = /** @type {HTMLInputElement} */ (el).labels;
+  // Chrome searches the whole document for each element's labels.
+  const mayHaveAny = "labels" in el && (el.id || el.closest("label"));
+  const labels = mayHaveAny ? /** @type {HTMLInputElement} */ (el).labels : null;
   return labels?.length ? [...labels].map((label) => labelText(label, el, true)).join(" ") : "";
 }
 
