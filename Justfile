@@ -3,9 +3,15 @@ set positional-arguments
 # The page engine's tests, which run on every backend
 engine := "pointing:: refs:: fields:: seeing:: navigation::"
 
+released := env("CARGO_TARGET_DIR", "target") / "release/tabwright"
+
 [private]
 default:
     @just --list
+
+[private]
+release:
+    cargo build --locked --release --package tabwright
 
 # Install what is missing. `setup test` adds what only the tests need
 setup *what:
@@ -33,19 +39,18 @@ bench-render *part:
     cargo bench --locked --workspace --profile dev --bench render -- "$PWD/target/recordings/tutorial" "$@"
 
 # Measure the figures of docs/performance.md, on an idle machine
-bench rounds="5": (setup "test")
-    cargo build --locked --release --package tabwright
-    node tests/bench/speed.js "${CARGO_TARGET_DIR:-target}/release/tabwright" "$@"
+bench rounds="5": (setup "test") release
+    node tests/bench/speed.js "{{ released }}" "$@"
 
 # Make 10,000 calls from 8 clients while their browsers and daemon are killed. `--help` lists the options
-soak *options: (setup "soak")
-    cargo build --locked --workspace --bins --examples
-    @"${CARGO_TARGET_DIR:-target}/debug/examples/soak" "$@"
+soak *options: (setup "soak") release
+    cargo build --locked --workspace --examples
+    @TABWRIGHT_TEST_BINARY="{{ released }}" "${CARGO_TARGET_DIR:-target}/debug/examples/soak" "$@"
 
 # Compare the usual size with ten times that. `elements`, `keys` or `requests` runs only that part
-bench-scale *part: setup
-    cargo build --locked --workspace --bins --examples
-    @"${CARGO_TARGET_DIR:-target}/debug/examples/scale" "$@"
+bench-scale *part: setup release
+    cargo build --locked --workspace --examples
+    @TABWRIGHT_TEST_BINARY="{{ released }}" "${CARGO_TARGET_DIR:-target}/debug/examples/scale" "$@"
 
 # Fuzz the parsers: `fuzz [SECONDS [TARGET...]]`
 fuzz *options: (setup "fuzz")

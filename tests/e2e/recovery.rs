@@ -1,7 +1,7 @@
 //! Each process is killed, idle and in the middle of a call. The session goes on, or says why not.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use tabwright_tests::*;
@@ -216,4 +216,32 @@ fn a_kill_during_recovery_loses_no_tab() {
         scene.await_recovery(second);
         assert_eq!((tabs(), agent.eval("document.title")), (before.clone(), "Slow".into()));
     }
+}
+
+/// A 204 aborts a navigation, as the death of its renderer does.
+#[test]
+fn a_tab_whose_way_back_is_cut_off_keeps_its_address() {
+    let scene = Scene::new();
+    let (site, agent) = (&scene.site, &scene.agent);
+    let aborts = Arc::new(AtomicUsize::new(0));
+    let left = aborts.clone();
+    site.route("/flaky", move |_| {
+        match left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |n| n.checked_sub(1)) {
+            Ok(_) => Response::text("").status(204),
+            Err(_) => Response::page("<title>Back</title>").header("cache-control", "no-store"),
+        }
+    });
+    agent.go(&site.url("/flaky"));
+    let recover_with = |count| {
+        aborts.store(count, Ordering::SeqCst);
+        let chrome = scene.chrome().pid;
+        kill(chrome);
+        scene.await_recovery(chrome);
+    };
+    recover_with(2);
+    assert_eq!(agent.eval("document.title"), "Back");
+
+    recover_with(3);
+    assert_eq!(agent.eval("location.href"), "about:blank");
+    assert_has!(agent.ok("reload", json!({})), "did not get back to", "/flaky \"Back\"");
 }

@@ -13,9 +13,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// The binary that was built beside these tests.
+/// The binary that was built beside these tests, unless `TABWRIGHT_TEST_BINARY` names another.
 pub fn binary() -> PathBuf {
-    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("tabwright");
+    let beside = || std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("tabwright");
+    let named = std::env::var_os("TABWRIGHT_TEST_BINARY");
+    let path = named.map_or_else(beside, |path| std::path::absolute(path).unwrap());
     assert!(
         path.exists(),
         "{} is missing: run `cargo build --workspace` first, or `./x test`",

@@ -1,5 +1,7 @@
 //! Where a browser comes from.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,8 @@ use super::remote::{Place, Remote};
 use super::supplied::Supplied;
 use crate::cdp::Transport;
 use crate::{Code, Error, Result, Service};
+
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A CDP stream to a browser.
 pub struct Link {
@@ -67,6 +71,16 @@ pub trait Backend: Send + Sync {
         };
         Err(Error::new(Code::Unsupported, format!("{} cannot {what}", self.description()))
             .hint(hint))
+    }
+
+    /// Whether a person ends it in the ordinary way, so that its sessions close when it cannot be reached.
+    fn comes_and_goes(&self) -> bool {
+        false
+    }
+
+    /// How long to keep trying to get it back, when the last try failed with `error`.
+    fn patience(&self, _error: &Error) -> Duration {
+        PATIENCE
     }
 
     async fn connect(&self, service: &Service) -> Result<Link>;

@@ -45,6 +45,10 @@ impl Backend for Supplied {
         false
     }
 
+    fn comes_and_goes(&self) -> bool {
+        true
+    }
+
     fn description(&self) -> &str {
         &self.description
     }

@@ -151,6 +151,11 @@ impl Cdp {
         async { reply.await.map(drop) }
     }
 
+    /// Ends once the target's main thread has dealt with all earlier commands.
+    pub fn ping(&self) -> impl Future<Output = Result<()>> + use<> {
+        self.run("Runtime.evaluate", serde_json::json!({ "expression": "0" }))
+    }
+
     /// A command whose outcome does not matter.
     pub fn fire(&self, method: &str, params: serde_json::Value) {
         self.send(self.connection.next_id.fetch_add(1, Ordering::Relaxed), method, &params);

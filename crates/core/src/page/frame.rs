@@ -21,6 +21,7 @@ use crate::{Code, Error, Result};
 static ENGINE: LazyLock<String> = LazyLock::new(|| {
     let modules = [
         include_str!("js/dom.js"),
+        include_str!("js/schedule.js"),
         include_str!("js/editor.js"),
         include_str!("js/hint.js"),
         include_str!("js/roles.js"),
@@ -156,11 +157,8 @@ impl Frame {
         }
         // One that was only slow answers a small question at once, and gets its full time again.
         let was_stuck = self.known.lock().was_stuck;
-        if was_stuck {
-            let ping = self.cdp.run("Runtime.evaluate", json!({ "expression": "0" }));
-            if tokio::time::timeout(PATIENCE_WHEN_STUCK, ping).await.is_err() {
-                return Ok(None);
-            }
+        if was_stuck && tokio::time::timeout(PATIENCE_WHEN_STUCK, self.cdp.ping()).await.is_err() {
+            return Ok(None);
         }
         let outcome = tokio::time::timeout(PATIENCE, work).await;
         self.known.lock().was_stuck = outcome.is_err();

@@ -103,6 +103,16 @@ impl Page {
             return Err(error);
         }
         let tab = self.tab()?;
+        // A tab that recovery could not take back is blank, and Chrome has no address to reload.
+        let back = tab.bound_for().and_then(|url| url.parse().ok()).map(Destination::Url);
+        let destination = match destination {
+            Destination::Reload => back.as_ref().unwrap_or(destination),
+            Destination::Url(url) if url.as_str() == "about:blank" => {
+                tab.set_bound_for(None);
+                destination
+            }
+            _ => destination,
+        };
         let moves = self.state.lock().moves;
         let requests = tab.network.lock().count();
         let has_moved = || self.state.lock().moves > moves;

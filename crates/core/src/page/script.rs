@@ -159,13 +159,9 @@ impl Page {
 
     /// Whether the page's main thread is free.
     pub(crate) async fn responds(&self) -> bool {
-        self.cdp
-            .call_within::<serde::de::IgnoredAny>(
-                "Runtime.evaluate",
-                json!({ "expression": "0" }),
-                Duration::from_millis(500),
-            )
-            .await
-            .is_ok()
+        matches!(
+            tokio::time::timeout(Duration::from_millis(500), self.cdp.ping()).await,
+            Ok(Ok(()))
+        )
     }
 }

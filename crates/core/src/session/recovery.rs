@@ -12,9 +12,6 @@ use crate::tools::mock::Mock;
 use crate::{Code, Error, Result, Service, Tab};
 
 const BACKOFF_MS: [u64; 5] = [100, 200, 500, 1000, 2000];
-const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
-/// For a remote browser's service that is full or restarting.
-const WAIT_FOR_ROOM: Duration = Duration::from_secs(300);
 /// A page that kills Chrome would otherwise be restored for ever.
 const MAX_RESTARTS: usize = 3;
 const RESTART_WINDOW: Duration = Duration::from_secs(60);
@@ -119,8 +116,7 @@ impl Session {
                 false => self.reconnect().await,
             };
             if let Err(error) = recovered {
-                // People quit their browser every day, and should not find a dead session after that.
-                if matches!(self.source, Source::Supplied(_)) {
+                if self.source.backend().comes_and_goes() {
                     return self.close(&error.message, None).await;
                 }
                 self.set_status(Status::Dead, error.message);
@@ -151,8 +147,7 @@ impl Session {
                 Err(error) => error,
             };
             tracing::info!(session = self.id, code = ?error.code, "not back yet");
-            let is_busy = error.retryable && matches!(self.source, Source::Remote(_));
-            if started.elapsed() > if is_busy { WAIT_FOR_ROOM } else { GIVE_UP_AFTER }
+            if started.elapsed() > self.source.backend().patience(&error)
                 || error.code == Code::PermissionDenied
                 || self.closing.is_cancelled()
             {

@@ -8,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use tabwright_store::{Store, Table};
 
 use super::Logins;
-use super::cookies::{self, Cookie};
 use super::storage::origin_of;
 use super::tabs::{self, SavedTab};
-use crate::{Code, Error, Result, Session, Tab};
+use crate::{Code, Error, Result, Session};
 
 /// Closing a session does not wait longer than this for a page's storage.
 const AUTOSAVE_PATIENCE: Duration = Duration::from_secs(5);
-const LOAD_ATTEMPTS: u32 = 3;
 
 /// Kept apart from the contents, so that listing unseals little.
 #[derive(Clone, Serialize, Deserialize)]
@@ -165,75 +163,4 @@ pub(crate) async fn remember_cookies(session: &Session) {
     {
         *session.recent_cookies.lock() = Some((at, logins.cookies));
     }
-}
-
-/// Reopens tabs in a new browser, where they last were. Only this session's own checkpoint is used, never another's.
-pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result<()> {
-    let checkpoints = Checkpoints::of(session.service().store().await?);
-    let latest = checkpoints
-        .list(Some(&session.profile))?
-        .into_iter()
-        .find(|summary| summary.session_id == session.id);
-    let (saved_at, Contents { tabs: saved, logins }) = match latest {
-        Some(summary) => (summary.saved_at, checkpoints.contents(&summary.checkpoint_id)?),
-        None => (Timestamp::MIN, Contents { tabs: Vec::new(), logins: Logins::default() }),
-    };
-    let recent: Option<Vec<Cookie>> = session
-        .recent_cookies
-        .lock()
-        .clone()
-        .filter(|(at, _)| *at > saved_at)
-        .map(|(_, cookies)| cookies);
-    if session.browser()?.place.is_remote() {
-        for (origin, shared) in &logins.storage {
-            // A site without its storage may still work, so the tabs come back regardless.
-            if let Err(error) = super::storage::write_if_empty(session, origin, shared).await {
-                tracing::warn!(session = session.id, code = ?error.code, "storage was not restored");
-            }
-        }
-    }
-    if session.source.backend().is_owned() {
-        cookies::add_missing(&*session.browser()?, &recent.unwrap_or(logins.cookies)).await?;
-    }
-    // All are marked first, so that a recovery which is cut short can start again.
-    let urls = Vec::from_iter(lost.iter().map(|tab| tab.bound_for().unwrap_or_else(|| tab.url())));
-    lost.iter().zip(&urls).for_each(|(tab, url)| tab.set_bound_for(Some(url.clone())));
-    let mut loading = Vec::new();
-    for (tab, url) in lost.iter().zip(urls) {
-        let own = saved
-            .iter()
-            .find(|saved| saved.id == tab.id && saved.url == url)
-            .map(|saved| saved.own.clone());
-        let place =
-            SavedTab { id: tab.id.clone(), url, is_current: false, own: own.unwrap_or_default() };
-        tab.reopen().await?;
-        tab.note("Chrome had ended, so this tab was opened again. What was not saved on the page is gone".into());
-        loading.push(bring_back(tab, place));
-    }
-    futures::future::join_all(loading).await.into_iter().collect()
-}
-
-/// A page that does not load shows as much, and the session goes on. Only losing the browser again is an error.
-async fn bring_back(tab: &Arc<Tab>, place: SavedTab) -> Result<()> {
-    for attempt in 1.. {
-        let error = match tabs::load(tab, &place).await {
-            Ok(()) => break,
-            Err(error) if error.code == Code::ConnectionLost => return Err(error),
-            Err(error) => error,
-        };
-        let awaits_server = tab.network.lock().entries().any(|request| {
-            request.kind == "Document" && !request.is_over && request.response.is_none()
-        });
-        if tab.bound_for().is_none() || awaits_server {
-            return Ok(());
-        }
-        if attempt == LOAD_ATTEMPTS {
-            tab.note(format!("It could not be taken back to {}: {error}", place.url));
-            return Ok(());
-        }
-        // A renderer that died on the way leaves a blank tab, with no address to reload.
-        tab.reopen().await?;
-    }
-    tab.set_bound_for(None);
-    Ok(())
 }

@@ -3,6 +3,7 @@
 pub mod checkpoint;
 pub mod cookies;
 pub mod playwright;
+mod recover;
 pub mod storage;
 pub mod tabs;
 
@@ -11,8 +12,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-pub(crate) use checkpoint::{autosave, recover, remember_cookies};
+pub(crate) use checkpoint::{autosave, remember_cookies};
 use cookies::Cookie;
+pub(crate) use recover::recover;
 
 use crate::{Result, Session};
 

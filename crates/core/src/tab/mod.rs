@@ -218,7 +218,7 @@ impl Tab {
     /// request, or crash the renderer.
     pub(crate) async fn first_page(self: &Arc<Self>) -> Result<Arc<Page>> {
         let page = self.page().await?;
-        page.guarded(page.cdp.run("Runtime.evaluate", json!({ "expression": "0" }))).await?;
+        page.guarded(page.cdp.ping()).await?;
         Ok(page)
     }
 

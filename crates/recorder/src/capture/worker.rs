@@ -148,6 +148,10 @@ impl Worker {
                 }
             }
             Command::Refresh => self.feed.iter_mut().for_each(Feed::refresh_soon),
+            // It has been deleted, so there is nothing left to cover.
+            Command::Sealed(_) if self.feed.is_none() && !self.writer.folder().exists() => {
+                self.pages.clear()
+            }
             Command::Sealed(tab) => self.seal(tab).await?,
             Command::Wait(answer) => drop(answer.send(Ok(()))),
             Command::Marker { label, note, answer } => {

@@ -20,7 +20,7 @@ pub(crate) use leases::Leases;
 
 use super::backend::{Backend, Capability, Link};
 use crate::cdp::{Cdp, Transport};
-use crate::{Caller, Config, Result, Service};
+use crate::{Caller, Config, Error, Result, Service};
 
 /// Well within the shortest idle time that a Grid can be given, which is 10 s.
 const HEARTBEAT: Duration = Duration::from_secs(3);
@@ -133,6 +133,11 @@ impl Backend for Remote {
 
     fn is_owned(&self) -> bool {
         true
+    }
+
+    /// A service that is full or restarting is worth a longer wait.
+    fn patience(&self, error: &Error) -> Duration {
+        if error.retryable { Duration::from_secs(300) } else { super::backend::PATIENCE }
     }
 
     fn description(&self) -> &str {

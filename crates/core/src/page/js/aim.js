@@ -1,5 +1,6 @@
 // Finds a point at which a pointer reaches an element and nothing else.
-import { boxesOf, closest, elementAt, isVisible, isWithin, nextFrame, nextTask, parentOf } from "./dom.js";
+import { boxesOf, closest, elementAt, isVisible, isWithin, parentOf } from "./dom.js";
+import { nextFrame, nextTask } from "./schedule.js";
 import { standIn } from "./query.js";
 import { idFor, sight } from "./refs.js";
 import { mayMove, whenIdle } from "./rest.js";

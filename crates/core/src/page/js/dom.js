@@ -231,30 +231,3 @@ export function isPlain(el, tag) {
   }
   return true;
 }
-
-/** How many frames and timers this world has asked for. */
-let scheduledByUs = 0;
-/** A sandboxed document refuses timers, ours too. */
-const isScriptless = matchMedia("(scripting: none)").matches;
-
-/** Resolves after the next frame, or soon anyway, as a hidden page draws none. */
-export function nextFrame(patience = 50) {
-  scheduledByUs++;
-  return Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), nextTask(document.hidden ? 50 : patience)]);
-}
-
-/** Resolves after the timers that are already due. */
-export function nextTask(delay = 0) {
-  if (isScriptless) return new Promise((resolve) => AbortSignal.timeout(delay).addEventListener("abort", resolve));
-  scheduledByUs++;
-  return new Promise((resolve) => setTimeout(resolve, delay));
-}
-
-/** How many frames and timers the page has asked for. All worlds draw their ids from the same two counters. */
-export function scheduledByPage() {
-  if (isScriptless) return 0;
-  const [frame, timer] = [requestAnimationFrame(() => {}), setTimeout(() => {})];
-  cancelAnimationFrame(frame);
-  clearTimeout(timer);
-  return frame + timer - (scheduledByUs += 2);
-}

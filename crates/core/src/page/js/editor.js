@@ -1,5 +1,6 @@
 // Rich-text and code editors, which keep a document of their own and draw it, or a part of it, as editable markup.
-import { UNDRAWN, nextTask } from "./dom.js";
+import { UNDRAWN } from "./dom.js";
+import { nextTask } from "./schedule.js";
 
 /** A line for each block, so that text read from an editor can be filled back. `innerText` puts two between paragraphs.
  * @param {Element} root */

@@ -1,17 +1,8 @@
 // What the host can ask of a frame. Elements go by their ids, and results are plain data.
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
 import { currentRoute } from "./context.js";
-import {
-  closest,
-  elementAt,
-  focusedElement,
-  frameIds,
-  isPassword,
-  isVisible,
-  isWithin,
-  nextTask,
-  squash,
-} from "./dom.js";
+import { closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, squash } from "./dom.js";
+import { nextTask } from "./schedule.js";
 import { drawnBoxes, maskField } from "./cover.js";
 import { landing, pastMiddle } from "./drag.js";
 import { offerPaste } from "./editor.js";

@@ -1,5 +1,6 @@
 // Reads and sets form fields. Text goes in as real input from the host; this file prepares and checks it.
-import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, nextTask, squash } from "./dom.js";
+import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, squash } from "./dom.js";
+import { nextTask } from "./schedule.js";
 import { editorText } from "./editor.js";
 import { guardKeys } from "./guard.js";
 import { standIn } from "./query.js";

@@ -1,5 +1,6 @@
 // Tells when the page is at rest. A frame takes 16 ms, so one is waited for only where something may come of it.
-import { isWithin, nextFrame, nextTask, scheduledByPage } from "./dom.js";
+import { isWithin } from "./dom.js";
+import { nextFrame, nextTask, scheduledByPage } from "./schedule.js";
 import { activity, catchUp, markDirty } from "./watch.js";
 
 const MOVING =
