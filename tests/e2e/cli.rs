@@ -74,6 +74,13 @@ fn the_demo_runs_and_doctor_finds_a_fault() {
     let rig = Rig::new();
     assert_has!(rig.cli(&["demo"]).ok(), "+ status: 2 open orders", "ambiguous_selector");
     assert_has!(rig.cli(&["doctor"]).ok(), "ok    browser");
+    assert_has!(rig.with_env("TABWRIGHT_HEADLESS", "yes").cli(&["doctor"]).stdout, "FAIL  browser");
+    rig.configure("[[profiles]]\nname = 'default'\ncdp_url = 'ws://127.0.0.1:1/?token=hunter2'");
+    let remote = rig.with_env("TABWRIGHT_CHROME", "/no/such").cli(&["doctor"]).ok();
+    assert!(
+        remote.contains("default is at ws://127.0.0.1:1,") && !remote.contains("hunter2"),
+        "{remote}"
+    );
     let broken = rig.with_config("[browser]\npath = '/no/such'").cli(&["doctor"]);
     assert_eq!(broken.status, 1);
     assert_has!(broken.stdout, "FAIL  browser", "/no/such");

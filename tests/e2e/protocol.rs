@@ -41,7 +41,14 @@ fn schemas_are_flat_and_every_tool_is_annotated() {
         json!(core).to_string().len()
     );
     small.refused("drag", json!({ "selector": "a", "to": "b" }), "unsupported_tool");
-    small.refused("batch", json!({ "calls": [{ "name": "list_profiles" }] }), "unsupported_tool");
+    let step = json!({ "name": "list_profiles" });
+    for batch in [
+        json!({ "calls": [step] }),
+        json!({ "calls": [step.to_string()] }),
+        json!({ "calls": null, "commands": [step] }),
+    ] {
+        small.refused("batch", batch, "unsupported_tool");
+    }
     assert_has!(rig.cli(&["mcp", "--tools", "see,nope"]).stderr, "no tool set `nope`", "all, core");
 }
 

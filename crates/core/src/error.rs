@@ -67,6 +67,8 @@ pub enum Code {
     StoreError,
     IoError,
     ExternalDependencyMissing,
+    /// Also what a client makes of a code that only a newer daemon knows.
+    #[serde(other)]
     InternalError,
 }
 

@@ -88,6 +88,7 @@ impl Service {
             sessions.iter().map(|session| session.close("tabwright was stopped", None)),
         )
         .await;
+        self.sessions.released().await;
     }
 
     pub fn call<'a>(

@@ -26,7 +26,8 @@ async function giveBackFront(tabId, cause) {
 async function announcePopup({ sourceTabId, tabId, url }) {
   const opener = attachments.get(sourceTabId);
   if (!opener) return;
-  const [target] = await Promise.all([targetOfTab(tabId), giveBackFront(tabId, sourceTabId)]);
+  // Chrome refuses to switch tabs while one is being dragged, and the popup must be announced anyway.
+  const [target] = await Promise.all([targetOfTab(tabId), giveBackFront(tabId, sourceTabId).catch(() => {})]);
   opener.client.emit("Target.targetCreated", { targetInfo: { ...target, url, openerId: opener.targetId } });
 }
 

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use serde_json::json;
-use tabwright_core::browser::browser_program;
-use tabwright_core::{Caller, Error, Home, Hosting, Result, Service, platform};
+use tabwright_core::browser::Launched;
+use tabwright_core::{Caller, Config, Error, Home, Hosting, Result, Service};
 use tabwright_store::{KeySource, Store};
 
 use crate::cli::{self, say};
@@ -37,7 +37,19 @@ pub async fn run() -> ExitCode {
             }),
         );
         report("store", store(&service).await);
-        report("browser", browser(&service).await);
+        let config = service.config().unwrap_or_default();
+        for profile in &config.profiles {
+            if let Some(endpoint) = profile.endpoint() {
+                let (name, origin) = (&profile.name, endpoint.origin());
+                report(
+                    "remote",
+                    Ok(format!("{name} is at {origin}, which only a session contacts")),
+                );
+            }
+        }
+        if config.profile("default").is_none_or(|profile| profile.endpoint().is_none()) {
+            report("browser", browser(&config).await);
+        }
         report("daemon", daemon().await);
         for (link, outcome) in tabwright_relay::checks(&home).await {
             report(link, outcome);
@@ -60,41 +72,30 @@ async fn store(service: &Service) -> Result<String> {
     ))
 }
 
-/// Starts the browser as a session would, but on a profile that is thrown away.
-async fn browser(service: &Service) -> Result<String> {
-    let (mut caller, config) =
-        (Caller::here("doctor".into(), true), service.config().unwrap_or_default());
-    let program = browser_program(&caller, &config)?;
-    let headless =
-        caller.var("TABWRIGHT_HEADLESS").map(|value| value == "1").or(config.browser.headless);
-    let usual = if headless.unwrap_or(!platform::has_display(&caller.env)) {
-        "headless"
-    } else {
-        "in a window"
-    };
+/// Starts the browser as a session would, but headless and on a profile that is thrown away.
+async fn browser(config: &Config) -> Result<String> {
+    let mut caller = Caller::here("doctor".into(), true);
+    let Launched { program, headless, args, .. } =
+        Launched::new(&caller, config, Default::default())?;
     caller.env.extend([
         ("TABWRIGHT_CHROME".into(), program.display().to_string()),
         ("TABWRIGHT_HEADLESS".into(), "1".into()),
     ]);
     let scratch = Scratch::new(Arc::new(caller))?;
-    let output = scratch
-        .call(
-            "evaluate",
-            json!({ "expression": "navigator.userAgent.match(/Chrome\\/(\\d+)/)[1]" }),
-        )
-        .await;
+    let file = scratch.home().config_file();
+    std::fs::write(&file, format!("[browser]\nargs = {}", json!(args)))
+        .map_err(Error::io("write", &file))?;
+    let expression = "navigator.userAgent.match(/Chrome\\/(\\d+)/)?.[1]";
+    let output = scratch.call("evaluate", json!({ "expression": expression })).await;
     scratch.close().await;
     let version = output.value();
-    output.error.map_or_else(
-        || {
-            Ok(format!(
-                "{} starts, version {}; sessions run {usual}",
-                program.display(),
-                version.as_str().unwrap_or("?")
-            ))
-        },
-        Err::<_, Error>,
-    )
+    output.error.map_or(Ok(()), Err)?;
+    Ok(format!(
+        "{} starts, version {}; sessions run {}",
+        program.display(),
+        version.as_str().unwrap_or("?"),
+        if headless { "headless" } else { "in a window" }
+    ))
 }
 
 async fn daemon() -> Result<String> {

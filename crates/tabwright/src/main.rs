@@ -38,8 +38,8 @@ fn main() -> ExitCode {
 fn start_logging() {
     let filter = tracing_subscriber::EnvFilter::try_from_env("TABWRIGHT_LOG")
         .unwrap_or_else(|_| "warn,rmcp=off".into());
-    // It logs whole requests, with a remote browser's credentials.
-    let filter = "tungstenite::handshake=off"
+    // It logs whole requests and messages, with credentials, cookies and typed secrets.
+    let filter = "tungstenite=off"
         .parse()
         .into_iter()
         .fold(filter, tracing_subscriber::EnvFilter::add_directive);

@@ -16,10 +16,9 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabwright_core::tool::{Block, Effect, Scope};
-use tabwright_core::{Code, Error, Home, Output, Peer, Result, Tool};
+use tabwright_core::{Home, Output, Peer, Result, Tool};
 use tokio::sync::mpsc;
 
-use crate::dialect::Dialect;
 use host::Host;
 use offer::{Offer, Request};
 
@@ -77,23 +76,6 @@ fn stdio() -> impl rmcp::transport::Transport<RoleServer, Error = std::io::Error
         .with_max_line_length(16 * tabwright_core::tool::MAX_REQUEST_BYTES)
 }
 
-fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
-    tools.retain(|tool| !tool.is_user_only);
-    let is_in = |tool: &Tool, set: &str| match set.trim().to_lowercase().as_str() {
-        "all" => true,
-        "core" => tool.is_core,
-        group => tool.group == group,
-    };
-    if let Some(unknown) = sets.iter().find(|set| !tools.iter().any(|tool| is_in(tool, set))) {
-        let mut groups: Vec<&str> = tools.iter().map(|tool| tool.group).collect();
-        groups.dedup();
-        groups.extend(Dialect::NAMES.map(|(name, _)| name));
-        return Err(Error::invalid(format!("there is no tool set `{unknown}`"))
-            .hint(format!("The sets are all, core, {}.", groups.join(", "))));
-    }
-    Ok(tools.into_iter().filter(|tool| sets.iter().any(|set| is_in(tool, set))).collect())
-}
-
 fn describe(tool: &Tool) -> rmcp::model::Tool {
     // Only the hints that differ from the protocol's defaults, as each is paid for in every conversation.
     let hints = match tool.effect {
@@ -127,31 +109,6 @@ fn to_result(output: Output) -> CallToolResult {
     }
 }
 
-impl Server {
-    /// A batch may hold only what is offered too.
-    fn refusal(&self, name: &str, args: &Value) -> Option<Error> {
-        let steps = args
-            .get("calls")
-            .or(args.get("commands"))
-            .filter(|_| name == "batch")
-            .cloned()
-            .unwrap_or_default();
-        let steps =
-            steps.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(steps);
-        let steps = if let Value::Array(steps) = steps { steps } else { vec![steps] };
-        let mut names =
-            std::iter::once(name).chain(steps.iter().filter_map(|step| step["name"].as_str()));
-        let missing = tabwright_core::text::clip(
-            names.find(|name| !self.offered.tools.iter().any(|tool| tool.name == *name))?,
-            80,
-        );
-        Some(
-            Error::new(Code::UnsupportedTool, format!("this server has no tool `{missing}`"))
-                .hint("Use a name from the tool list."),
-        )
-    }
-}
-
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -175,7 +132,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, args) = (request.name, Value::from(request.arguments.unwrap_or_default()));
-        if let Some(error) = self.refusal(&name, &args) {
+        if let Some(error) = self.offered.refusal(&name, &args) {
             return Ok(
                 to_result(Output::failed(&tabwright_core::text::clip(&name, 80), error)).into()
             );

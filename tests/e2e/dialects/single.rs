@@ -244,3 +244,15 @@ fn each_client_keeps_its_own_page_and_tabs() {
     assert_eq!(bob.get("title", None), "Results");
     assert_has!(ann.open(&site.url("/")), "Welcome");
 }
+
+#[test]
+fn blank_arguments_a_long_error_and_an_ended_session_lose_nothing() {
+    let (site, rig) = (shop(), Rig::new());
+    let browser = Browser::start(&rig);
+    browser.ok("open", json!({ "url": site.url("/"), "direction": "", "depth": "", "full": "" }));
+    browser.eval("console.error('Broken' + '!'.repeat(9000))");
+    assert_has!(browser.bare("console"), "[error] Broken!");
+    let session = rig.cli(&["list-sessions"]).json()[0]["id"].take();
+    rig.cli(&["call", "close_session", &json!({ "session_id": session }).to_string()]).ok();
+    assert_has!(browser.call("open", json!({ "url": site.url("/") })).whole(), "a new session");
+}

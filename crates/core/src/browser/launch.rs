@@ -54,7 +54,7 @@ pub struct Launched {
 }
 
 /// The browser that a caller gets: the one they name, the one in the config, or the first one found.
-pub fn browser_program(caller: &Caller, config: &Config) -> Result<PathBuf> {
+fn browser_program(caller: &Caller, config: &Config) -> Result<PathBuf> {
     let missing = |what: String| Error::new(Code::ExternalDependencyMissing, what);
     match caller.var("TABWRIGHT_CHROME").or(config.browser.path.as_deref()) {
         Some(name) => {

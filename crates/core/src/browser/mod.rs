@@ -22,7 +22,7 @@ use serde_json::json;
 
 pub use attach::Attached;
 pub use backend::{Backend, Capability, Link, Source};
-pub use launch::{Launched, browser_program};
+pub use launch::Launched;
 pub(crate) use pool::Pool;
 pub use remote::{Endpoint, Place, Remote, Unquoted};
 pub(crate) use scratch::Scratch;

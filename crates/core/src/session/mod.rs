@@ -275,7 +275,7 @@ impl Session {
         self.closing.cancel();
         let session = self.clone();
         // In a task of its own, so that a cancelled call leaves no Chrome behind.
-        let _ = tokio::spawn(async move { session.release().await }).await;
+        let _ = self.service.sessions.releasing.spawn(async move { session.release().await }).await;
     }
 
     async fn release(self: &Arc<Self>) {

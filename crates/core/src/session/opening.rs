@@ -87,9 +87,13 @@ impl Session {
     }
 
     pub(super) async fn join_browser(&self) -> Result<()> {
-        let browser =
-            self.service.browsers.join(&self.service, self.source.backend(), &self.id).await?;
-        *self.browser.lock() = Some(browser);
+        let join = self.service.browsers.join(&self.service, self.source.backend(), &self.id);
+        // A Grid's queue can take minutes, and is left by hanging up. A launch is seen through, so that it can be undone.
+        let joined = match self.source {
+            Source::Remote(_) => self.closing.run_until_cancelled(join).await,
+            _ => Some(join.await),
+        };
+        *self.browser.lock() = joined.transpose()?;
         if self.closing.is_cancelled() {
             self.service.browsers.leave(&self.service, self.source.backend(), &self.id).await;
             return Err(Error::new(

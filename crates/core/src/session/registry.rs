@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tabwright_store::Table;
+use tokio_util::task::TaskTracker;
 
 use super::recovery::Record;
 use super::{Options, Session};
@@ -16,6 +17,8 @@ use crate::{Code, Error, Event, Home, Result, Service, Tab};
 pub struct Sessions {
     open: Mutex<BTreeMap<String, Arc<Session>>>,
     clients: Mutex<HashMap<String, Client>>,
+    /// Sessions that are no longer open, and are saving their state and letting go of their browsers.
+    pub(super) releasing: TaskTracker,
     session_ids: Counter,
     tab_ids: Counter,
     /// Set in a daemon, whose successor must find everything as it was.
@@ -49,6 +52,7 @@ impl Sessions {
         Self {
             open: Mutex::default(),
             clients: Mutex::default(),
+            releasing: TaskTracker::new(),
             session_ids: Counter::new(home, "sessions", 1),
             tab_ids: Counter::new(home, "tabs", 1),
             saved: OnceLock::new(),
@@ -65,6 +69,12 @@ impl Sessions {
 
     pub fn all(&self) -> Vec<Arc<Session>> {
         self.open.lock().values().cloned().collect()
+    }
+
+    /// Waits for the closes that are under way, before the process exits.
+    pub async fn released(&self) {
+        self.releasing.close();
+        self.releasing.wait().await;
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Session>> {
@@ -135,8 +145,13 @@ impl Sessions {
         let mut clients = self.clients.lock();
         let client = clients.entry(id.into()).or_default();
         client.place = place;
-        if let Some((_, saved)) = self.saved.get() {
-            log_failure(saved.put("", id, client));
+        let saved = self.saved.get().map(|(_, saved)| saved);
+        // One that is nowhere is like one never seen, and a fleet may give each job a name of its own.
+        if matches!(client.place, Place::Nowhere) && Arc::strong_count(&client.opening) == 1 {
+            clients.remove(id);
+            saved.inspect(|saved| log_failure(saved.delete("", id)));
+        } else {
+            saved.inspect(|saved| log_failure(saved.put("", id, client)));
         }
     }
 

@@ -39,7 +39,6 @@ pub struct RemoteObject {
     pub subtype: Option<String>,
     pub class_name: Option<String>,
     pub value: Option<Value>,
-    pub unserializable_value: Option<String>,
     pub description: Option<String>,
     pub object_id: Option<String>,
     preview: Option<Preview>,

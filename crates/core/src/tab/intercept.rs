@@ -39,9 +39,6 @@ pub struct PausedRequest {
     pub request: Request,
     pub frame_id: String,
     pub resource_type: String,
-    pub network_id: Option<String>,
-    /// The paused request that was redirected to this one.
-    pub redirected_request_id: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

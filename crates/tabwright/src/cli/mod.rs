@@ -181,6 +181,9 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             (None, _) => say("Not running. The next command starts it."),
         },
         Own::Doctor => return Ok(doctor::run().await),
+        Own::Relay(tabwright_relay::Command::SelfReload) => {
+            say(format!("{:#}", self_reload().await?))
+        }
         Own::Relay(command) => say(command.run(&Home::from_env()?).await?),
         Own::Demo => demo::run().await?,
         Own::Render(render) => {
@@ -215,6 +218,13 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
 /// All commands of one home are one lasting client.
 pub fn client() -> Result<Client> {
     Ok(Client::new(Home::from_env()?, Caller::here("cli".into(), true)))
+}
+
+/// An older daemon would refuse the new extension, and its sessions would end.
+pub async fn self_reload() -> Result<serde_json::Value> {
+    let reloaded = tabwright_relay::self_reload(&Home::from_env()?).await?;
+    client()?.renew_daemon().await?;
+    Ok(reloaded)
 }
 
 struct Shell {

@@ -88,15 +88,21 @@ impl Client {
         Ok(answer.map(|output| output.value()))
     }
 
+    /// Has a running daemon of an older build hand over to one of ours.
+    pub async fn renew_daemon(&self) -> Result<()> {
+        if self.connect().await?.is_some_and(|link| link.build < self.build) {
+            self.link().await?;
+        }
+        Ok(())
+    }
+
     /// Returns once the daemon and its browsers are gone.
     pub async fn stop(&self) -> Result<()> {
         // A daemon that was killed may have left a Chrome, which only a daemon can close.
         let run = self.home.folder("run")?;
         let sockets = std::fs::read_dir(&run).map_err(Error::io("list", &run))?.flatten();
-        if sockets
-            .map(|entry| entry.path())
-            .any(|path| path.extension().is_some_and(|extension| extension == "sock"))
-        {
+        let is_ours = |name: String| name.ends_with(".sock") && !name.starts_with("relay-");
+        if sockets.filter_map(|entry| entry.file_name().into_string().ok()).any(is_ours) {
             let link = self.link().await?;
             let _ = link.out.send(ToDaemon::Stop);
             link.closed.cancelled().await;

@@ -79,7 +79,9 @@ pub async fn serve(home: Home) -> Result<()> {
     let _ = std::fs::remove_file(&socket);
     daemon.calls.close();
     if daemon.hand_over.is_cancelled() {
-        let _ = tokio::time::timeout(DRAIN, daemon.calls.wait()).await;
+        let drained =
+            futures::future::join(daemon.calls.wait(), daemon.service.sessions.released());
+        let _ = tokio::time::timeout(DRAIN, drained).await;
     } else {
         daemon.service.stop().await;
     }

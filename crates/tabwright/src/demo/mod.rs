@@ -27,6 +27,10 @@ impl Scratch {
         Ok(Self { service, caller, _folder: folder })
     }
 
+    pub fn home(&self) -> &Home {
+        self.service.home()
+    }
+
     pub async fn call(&self, tool: &str, args: Value) -> Output {
         self.service
             .call(tool, args, self.caller.clone(), Arc::new(NoPeer), CancellationToken::new())

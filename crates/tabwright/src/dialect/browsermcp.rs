@@ -254,7 +254,7 @@ async fn snapshot(native: &dyn Native, offset: &Value) -> Result<Output> {
 async fn console(native: &dyn Native) -> Result<Output> {
     let log = native.ok("get_console_log", json!({ "limit": 500, "max_chars": 0 })).await?;
     let line = |entry: &Value| {
-        json!({ "level": entry["level"], "message": entry["text"], "source": source_of(entry).unwrap_or_default() }).to_string()
+        json!({ "level": entry["level"], "message": super::text_of_entry(entry), "source": source_of(entry).unwrap_or_default() }).to_string()
     };
     let lines: Vec<String> = items(&log).iter().map(line).collect();
     let (kept, mut meta) = (super::latest(&lines, MAX_CHARS), notes(&log));

@@ -93,15 +93,18 @@ fn reword_news(text: &str, endings: Wording) -> String {
 /// These dialects cannot open a session, so going to a page replaces one that has ended. That loses no
 /// guard: their sessions only ever have the config's rules.
 async fn go_to(native: &dyn Native, args: Value) -> Result<Output> {
-    match native.ok("navigate", args.clone()).await {
-        Err(error) if error.code == Code::SessionEnded => {}
-        Err(error) if error.code == Code::SessionDead => {
-            native.ok("close_session", json!({})).await?;
-        }
+    let ended = match native.ok("navigate", args.clone()).await {
+        Err(error) if matches!(error.code, Code::SessionEnded | Code::SessionDead) => error,
         outcome => return outcome,
+    };
+    if ended.code == Code::SessionDead {
+        native.ok("close_session", json!({})).await?;
     }
     native.ok("open_session", json!({})).await?;
-    native.ok("navigate", args).await
+    let mut output = native.ok("navigate", args).await?;
+    let warning = format!("This is a new session, and may have other logins, as {ended}");
+    output.meta.insert("_warning".into(), warning.into());
+    Ok(output)
 }
 
 fn text_of(output: &Output) -> &str {
@@ -157,10 +160,19 @@ async fn find_one(native: &dyn Native, args: Value) -> Result<String> {
     }
 }
 
+/// A console entry's words, short enough that the latest one always fits in a reply.
+fn text_of_entry(entry: &Value) -> String {
+    tabwright_core::text::clip(entry["text"].as_str().unwrap_or(""), 2000).into_owned()
+}
+
 /// Where a console entry was printed, as `api.js:45`.
 fn source_of(entry: &Value) -> Option<String> {
-    let source = entry["source"].as_str()?;
-    Some(entry["line"].as_u64().map_or_else(|| source.into(), |line| format!("{source}:{line}")))
+    let source = tabwright_core::text::clip(entry["source"].as_str()?, 300);
+    Some(
+        entry["line"]
+            .as_u64()
+            .map_or_else(|| source.to_string(), |line| format!("{source}:{line}")),
+    )
 }
 
 /// As many of the last lines as fit in `room` characters.

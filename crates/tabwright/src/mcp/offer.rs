@@ -7,9 +7,9 @@ use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::Value;
 use tabwright_core::tool::Preferred;
-use tabwright_core::{Output, Peer, Result, Service, Tool};
+use tabwright_core::{Code, Error, Output, Peer, Result, Service, Tool, text};
 
-use super::{Host, choose};
+use super::Host;
 use crate::dialect::{Dialect, Native};
 
 /// The native calls that one request makes.
@@ -50,10 +50,44 @@ impl Offer {
         }
     }
 
+    fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// A batch may hold only what is offered too. Its steps are read as the pipeline will read them.
+    pub fn refusal(&self, name: &str, args: &Value) -> Option<Error> {
+        let batch = self.tool(name).filter(|_| name == "batch");
+        let checked = Value::from(batch.and_then(|tool| tool.check(args.clone()).ok()));
+        let steps = checked["calls"].as_array().into_iter().flatten();
+        let mut names = std::iter::once(name).chain(steps.filter_map(|step| step["name"].as_str()));
+        let missing = text::clip(names.find(|name| self.tool(name).is_none())?, 80);
+        Some(
+            Error::new(Code::UnsupportedTool, format!("this server has no tool `{missing}`"))
+                .hint("Use a name from the tool list."),
+        )
+    }
+
     pub async fn call(&self, request: &Request<'_>, name: &str, args: Value) -> Output {
-        match self.dialect.zip(self.tools.iter().find(|tool| tool.name == name)) {
+        match self.dialect.zip(self.tool(name)) {
             Some((dialect, tool)) => dialect.call(request, tool, args).await,
             None => request.call(name, args).await,
         }
     }
+}
+
+fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
+    tools.retain(|tool| !tool.is_user_only);
+    let is_in = |tool: &Tool, set: &str| match set.trim().to_lowercase().as_str() {
+        "all" => true,
+        "core" => tool.is_core,
+        group => tool.group == group,
+    };
+    if let Some(unknown) = sets.iter().find(|set| !tools.iter().any(|tool| is_in(tool, set))) {
+        let mut groups: Vec<&str> = tools.iter().map(|tool| tool.group).collect();
+        groups.dedup();
+        groups.extend(Dialect::NAMES.map(|(name, _)| name));
+        return Err(Error::invalid(format!("there is no tool set `{unknown}`"))
+            .hint(format!("The sets are all, core, {}.", groups.join(", "))));
+    }
+    Ok(tools.into_iter().filter(|tool| sets.iter().any(|set| is_in(tool, set))).collect())
 }

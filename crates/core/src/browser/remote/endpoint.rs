@@ -138,6 +138,10 @@ impl Endpoint {
                 BASE64_STANDARD.decode(credential).ok().filter(|_| value.starts_with("Basic "));
             let pair = pair.and_then(|pair| String::from_utf8(pair).ok()).unwrap_or_default();
             found.extend(pair.splitn(2, ':').chain([credential]).map(String::from));
+            // As in `Cookie`, which holds several. A short part is a name or a scheme.
+            found.extend(
+                value.split([' ', ';', '=']).filter(|part| part.len() > 8).map(String::from),
+            );
         }
         let query = self.url.query().unwrap_or("").split('&');
         found.extend(query.filter_map(|pair| pair.splitn(2, '=').last()).map(String::from));
@@ -243,7 +247,7 @@ mod tests {
     fn echoed_credentials_are_masked() {
         let config = parse(
             "GRID_URL = 'https://ann:p%40ssword@grid.example/in-the-path/wd/hub?key=in%20query'\n\
-             headers = { X-Key = 'Token in-header' }\n\
+             headers = { X-Key = 'Token in-header', Cookie = 'sid=in-a-cookie; a=b' }\n\
              capabilities = { 'cloud:options' = { accessKey = 'in-table', build = 'nightly' } }",
         );
         let profile = &config.unwrap().profiles[0];
@@ -253,9 +257,8 @@ mod tests {
             endpoint.grid.as_ref().unwrap().capabilities["cloud:options"]["accessKey"],
             "in-table"
         );
-        let echo =
-            "nightly p@ssword YW5uOnBAc3N3b3Jk in-the-path in%20query in query in-header in-table";
-        assert_eq!(endpoint.quote(echo), format!("nightly{}", " REDACTED".repeat(7)));
+        let echo = "nightly p@ssword YW5uOnBAc3N3b3Jk in-the-path in%20query in query in-header in-a-cookie in-table";
+        assert_eq!(endpoint.quote(echo), format!("nightly{}", " REDACTED".repeat(8)));
         assert!(!format!("{profile:?} {endpoint:?}").contains("in-"));
     }
 }

@@ -107,13 +107,13 @@ impl Remote {
     async fn join_grid(&self, service: &Service, grid: Grid) -> Result<(Transport, GridSession)> {
         let (leases, key) = (&service.browsers.leases, self.key());
         let held = leases.get(service, &key).await?.map(|lease| grid.session(lease));
+        // First, as while the Grid itself is out of reach the session may well be there.
+        let slots = grid.slots().await?;
         if let Some(session) = &held
             && let Ok(transport) = session.connect().await
         {
             return Ok((transport, session.clone()));
         }
-        // While the Grid itself is out of reach, the session may well be there.
-        let slots = grid.slots().await?;
         if let Some(lost) = held {
             leases.set(service, &key, None).await?;
             tokio::spawn(async move { lost.delete().await });

@@ -9,7 +9,7 @@ mod target;
 
 use serde_json::{Value, json};
 use tabwright_core::tool::{Args, Block};
-use tabwright_core::{Error, Home, Output, Peer, Result, Tool, run_batch};
+use tabwright_core::{Error, Output, Peer, Result, Tool, run_batch};
 
 pub use page::enveloped;
 pub use target::Target;
@@ -145,7 +145,7 @@ impl Relay<'_> {
 async fn self_reload(args: &Args) -> Result<Output> {
     match args.keys().next() {
         Some(name) => Err(Error::invalid(format!("chrome_self_reload takes no `{name}`"))),
-        None => Ok(reply(&tabwright_relay::self_reload(&Home::from_env()?).await?)),
+        None => Ok(reply(&crate::cli::self_reload().await?)),
     }
 }
 
