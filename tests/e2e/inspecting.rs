@@ -222,3 +222,19 @@ fn a_notification_reaches_a_real_server_or_says_that_it_cannot() {
     eventually("the notification is shown", || !agent.call("notify", message.clone()).is_error);
     assert!(server.prints("body: 'a &lt;b&gt; &amp; c'"));
 }
+
+#[test]
+fn going_back_does_not_report_old_errors_again() {
+    let page = "<img src=/missing.png><script>console.error('Once')</script>";
+    let (site, agent) =
+        (Site::new().with_page("/", page).with_page("/next", "Next"), Rig::new().mcp());
+    agent.go(&site.url("/"));
+    agent.eval("window.isKept = true");
+    agent.go(&site.url("/next"));
+    let before = agent.json("get_console_log", json!({}));
+    let reply = agent.ok("go_back", json!({}));
+    assert_eq!((before.as_array().unwrap().len(), agent.eval("window.isKept")), (2, true.into()));
+    assert!(!reply.contains("Console error"), "{reply}");
+    assert_eq!(agent.json("get_console_log", json!({})), before);
+    assert_has!(agent.ok("reload", json!({})), "Console error: Once");
+}

@@ -96,6 +96,10 @@ fn only_the_config_widens_folders_and_schemes_and_never_past_a_cap() {
     assert_eq!([save(json!("a.har")), save(json!(outside))], [""; 2]);
     assert_eq!(save(json!(inside_home)), "file_access_denied");
     assert!(work.join("a.har").exists() && outside.exists() && !inside_home.exists());
+    for tool in ["screenshot", "save_pdf", "export_har"] {
+        agent.refused(tool, json!({ "path": "page.html" }), "file_access_denied");
+    }
+    assert_eq!(save(json!("a.har")), "");
     assert_has!(agent.ok("navigate", local), "Local");
 
     let site = Site::new().with_page("/", "<input>");

@@ -16,6 +16,18 @@ pub fn readable(call: &Call, path: &str) -> Result<PathBuf> {
         .hint(format!("A relative path starts at {}.", call.caller().cwd.display())))
 }
 
+/// Checks where a tool that destroys nothing is to save. Only a file with one of its own `endings` may be replaced.
+pub fn check_output(call: &Call, path: &str, endings: &[&str]) -> Result<()> {
+    let real = permitted(call, path)?;
+    let is_own = |ending: &&str| real.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+    if call.caller().is_user || !real.exists() || endings.iter().any(is_own) {
+        return Ok(());
+    }
+    let why = format!("{} exists, and is not a file of the kind that this writes", real.display());
+    Err(Error::new(Code::FileAccessDenied, why)
+        .hint(format!("Use a name that ends in .{}.", endings[0])))
+}
+
 /// Writes an owner-only file for the caller, with any folders that it needs.
 pub fn write(call: &Call, path: &str, data: &[u8]) -> Result<PathBuf> {
     let path = permitted(call, path)?;

@@ -100,10 +100,9 @@ async fn browser(config: &Config) -> Result<String> {
 
 async fn daemon() -> Result<String> {
     Ok(match cli::client()?.status().await? {
-        Some(status) => format!(
-            "running as process {}, with {} open sessions",
-            status["pid"], status["sessions"]
-        ),
+        Some(status) => {
+            format!("running as process {}; open sessions: {}", status["pid"], status["sessions"])
+        }
         None => "not running; the first call starts it".into(),
     })
 }

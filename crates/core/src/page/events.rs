@@ -28,6 +28,7 @@ struct Params {
     url: String,
     reason: String,
     disposition: String,
+    navigation_type: String,
     #[serde(rename = "type")]
     kind: String,
     data: serde_json::Value,
@@ -228,7 +229,7 @@ impl Page {
     fn on_crash(&self, tab: &Tab, cdp: &Cdp) {
         if self.is_own(cdp) {
             let mut state = self.state.lock();
-            (state.crashed, state.dialog) = (true, None);
+            (state.crashed, state.crashes, state.dialog) = (true, state.crashes + 1, None);
             state.frames.values().for_each(|frame| frame.retire());
             drop(state);
             tab.network.lock().abandon(|_| true);
@@ -267,6 +268,9 @@ impl Page {
     fn on_page_event(self: &Arc<Self>, tab: &Arc<Tab>, cdp: &Cdp, method: &str, params: Params) {
         if method == "Page.frameNavigated" {
             return self.on_commit(tab, cdp, params);
+        }
+        if params.navigation_type == "historyDifferentDocument" {
+            tab.console.lock().expect_repeats();
         }
         let mut state = self.state.lock();
         let is_main = params.frame_id == state.main;

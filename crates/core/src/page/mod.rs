@@ -106,6 +106,7 @@ struct State {
     /// A renderer has taken the set-up.
     has_answered: bool,
     crashed: bool,
+    crashes: u64,
     ended: bool,
     awake_since_use: Option<Instant>,
 }

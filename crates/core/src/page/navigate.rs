@@ -8,10 +8,13 @@ use chromiumoxide::cdp::browser_protocol::page::{
 };
 use serde::Deserialize;
 use serde_json::json;
+use tokio::time::timeout;
 use url::Url;
 
 use super::Page;
 use crate::{Call, Code, Config, Error, Result};
+
+const AFTER_A_CRASH: Duration = Duration::from_secs(2);
 
 pub enum Destination {
     Url(Url),
@@ -113,7 +116,10 @@ impl Page {
             }
             _ => destination,
         };
-        let moves = self.state.lock().moves;
+        let (moves, crashes) = {
+            let state = self.state.lock();
+            (state.moves, state.crashes)
+        };
         let requests = tab.network.lock().count();
         let has_moved = || self.state.lock().moves > moves;
         let went = async {
@@ -127,7 +133,12 @@ impl Page {
                         .find(|entry| entry.kind == "Document");
                     last.is_some_and(|entry| entry.failure.as_deref() == Some("net::ERR_ABORTED"))
                 };
-                tab.until(|| has_moved() || refused()).await;
+                let has_crashed = || self.state.lock().crashes > crashes;
+                tab.until(|| has_moved() || refused() || has_crashed()).await;
+                // If only the old page's renderer died, the new page is still on its way.
+                if has_crashed() && timeout(AFTER_A_CRASH, tab.until(has_moved)).await.is_err() {
+                    return Err(Error::new(Code::TargetCrashed, "the tab crashed on the way"));
+                }
             }
             Ok(has_moved())
         };

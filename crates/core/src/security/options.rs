@@ -8,7 +8,7 @@ use crate::browser::Source;
 use crate::session::{Options, Status};
 use crate::{Call, Code, Config, Error, Result};
 
-/// The stricter one is the greater.
+// The stricter one is the greater.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -42,7 +42,7 @@ pub struct Asked {
     anonymization_entities: Vec<String>,
     anonymization_profile: Option<String>,
     allowed_domains: Vec<String>,
-    /// Block every other request too.
+    /// Also block every request to hosts outside allowed_domains.
     strict_network: bool,
     allowed_tools: Vec<String>,
     blocked_tools: Vec<String>,

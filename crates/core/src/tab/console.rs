@@ -28,6 +28,9 @@ pub struct Entry {
 pub struct Log {
     entries: VecDeque<Entry>,
     count: u64,
+    /// By Chrome's clock: the latest entry, and the latest before the tab last moved through its history.
+    latest: f64,
+    heard_until: f64,
 }
 
 /// A value that lives in the page, as Chrome describes it.
@@ -105,6 +108,7 @@ struct Message {
     text: String,
     url: String,
     line: Option<u64>,
+    timestamp: Option<f64>,
 }
 
 impl RemoteObject {
@@ -181,8 +185,18 @@ impl Log {
         self.entries.clear();
     }
 
+    /// A page that comes back from the back-forward cache reports its old entries again.
+    pub(crate) fn expect_repeats(&mut self) {
+        self.heard_until = self.latest;
+    }
+
     pub(crate) fn on_event(&mut self, event: &CdpEvent<'_>) {
         let Some(params) = event.parse::<Params>() else { return };
+        let timestamp = params.timestamp.or(params.entry.timestamp);
+        if timestamp.is_some_and(|at| at <= self.heard_until) {
+            return;
+        }
+        self.latest = self.latest.max(timestamp.unwrap_or_default());
         let (level, text, source, line) = match event.method {
             "Runtime.consoleAPICalled" if params.kind != "endGroup" => {
                 let frame = params.stack_trace.call_frames.into_iter().next();
@@ -203,7 +217,7 @@ impl Log {
                 ("error".into(), text, details.url, Some(details.line_number + 1))
             }
             "Log.entryAdded" | "Console.messageAdded" => {
-                let Message { source, level, text, url, line } = params.entry;
+                let Message { source, level, text, url, line, .. } = params.entry;
                 // Workers' own sessions report their messages, and every site without an icon would have an error.
                 if source == "worker" || url.ends_with("/favicon.ico") || level == "verbose" {
                     return;
@@ -219,9 +233,8 @@ impl Log {
             "debug" => "debug",
             _ => "log",
         };
-        let timestamp_ms = params
-            .timestamp
-            .map_or_else(|| jiff::Timestamp::now().as_millisecond(), |ms| ms as i64);
+        let timestamp_ms =
+            timestamp.map_or_else(|| jiff::Timestamp::now().as_millisecond(), |ms| ms as i64);
         self.count += 1;
         if self.entries.len() >= CAPACITY {
             self.entries.pop_front();

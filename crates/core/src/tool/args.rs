@@ -182,9 +182,8 @@ pub(super) fn check(tool: &Tool, given: Value) -> Result<Args> {
             .find(|alias| alias.0 == spelling)
             .map_or(spelling.as_str(), |alias| alias.1);
         let Some(property) = schema["properties"].get(name) else {
-            return Err(
-                Error::invalid(format!("unknown argument `{spelling}`. {}", valid())).hint(valid())
-            );
+            return Err(Error::invalid(format!("unknown argument `{spelling}`. {}", valid()))
+                .hint("Leave it out, or use one of these."));
         };
         let value = coerce(property, value)
             .map_err(|wanted| Error::invalid(format!("`{spelling}` must be {wanted}")))?;

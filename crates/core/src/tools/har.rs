@@ -32,7 +32,7 @@ struct Export {
 
 async fn export(call: Call, args: Export) -> Result<Reply> {
     let path = args.path.as_deref().unwrap_or("network.har");
-    files::permitted(&call, path)?;
+    files::check_output(&call, path, &["har"])?;
     let mut exchanges = super::logs::exchanges(&call, args.all_tabs)?;
     let passes = args.filters.test(&call)?;
     exchanges.retain(|(_, exchange)| passes(exchange));

@@ -17,7 +17,7 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "save_snapshot",
-            "Save an origin's login: cookies, web storage and IndexedDB.",
+            "Save an origin's login (not a view of the page): cookies, web storage and IndexedDB.",
             save,
         )
         .on_tab()

@@ -35,7 +35,7 @@ enum Action {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Mock {
     action: Action,
-    /// For clear, the rule to remove. Default: all.
+    /// A glob such as **/api/*. Without it, clear removes every rule.
     url: Option<String>,
     method: Option<String>,
     #[schemars(range(min = 200, max = 599))]

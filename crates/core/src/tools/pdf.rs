@@ -31,7 +31,7 @@ struct Save {
 
 async fn save(call: Call, args: Save) -> Result<Reply> {
     let path = args.path.as_deref().unwrap_or("page.pdf");
-    files::permitted(&call, path)?;
+    files::check_output(&call, path, &["pdf"])?;
     let (width, height) = match args.paper.unwrap_or_default() {
         Paper::Letter => (8.5, 11.0),
         Paper::A4 => (8.27, 11.69),

@@ -84,7 +84,9 @@ impl Layout {
 }
 
 async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
-    args.path.as_ref().map(|path| files::permitted(&call, path)).transpose()?;
+    args.path
+        .iter()
+        .try_for_each(|path| files::check_output(&call, path, &["png", "jpg", "jpeg"]))?;
     let bbox = args.bbox.as_deref().map(parse_bbox).transpose()?;
     if [args.full, args.selector.is_some(), bbox.is_some()].iter().filter(|&&is| is).count() > 1 {
         return Err(Error::invalid("give only one of full, selector and bbox"));

@@ -19,7 +19,7 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![
         opens(Tool::new(
             "open_session",
-            "Open a session on a profile, which keeps its logins. Not needed for the default.",
+            "Open a session on a profile, which keeps its logins; chrome is the user's own browser. Not needed for the default.",
             open,
         ))
         .positional(&["profile"])

@@ -55,6 +55,7 @@ struct New {
 
 #[derive(Deserialize, JsonSchema)]
 struct Switch {
+    /// From list_tabs.
     #[expect(dead_code, reason = "the pipeline resolves it; naming it here makes it required")]
     target_id: String,
     /// Bring it to the front.

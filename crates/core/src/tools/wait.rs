@@ -36,7 +36,7 @@ enum Stage {
 
 #[derive(Deserialize, JsonSchema)]
 struct WaitFor {
-    /// Is visible.
+    /// Until it is visible.
     selector: Option<String>,
     text: Option<String>,
     /// A glob such as **/done.

@@ -28,7 +28,7 @@ pub(crate) fn all(intel: &Arc<SiteIntel>) -> Vec<Tool> {
         Tool::of(
             intel,
             "call_site_api",
-            "Call a site adapter with the browser's login: one call instead of many clicks. Built in: GitHub, Linear, Jira, Notion, Gmail.",
+            "Call a site adapter with the browser's login: one call instead of many clicks. Built in: GitHub, Linear, Jira, Notion, Gmail. get_site_knowledge lists their names and params.",
             SiteIntel::call_site_api,
         )
         .beside_tab()

@@ -56,7 +56,7 @@ enum Own {
     },
     /// Say how to upgrade
     Update {
-        /// It never does more
+        /// Ignored: update never installs anything
         #[arg(long)]
         dry_run: bool,
     },
@@ -71,8 +71,9 @@ enum Own {
 
 #[derive(Subcommand)]
 enum Daemon {
-    /// Say whether it is running, and which browsers it has
+    /// Say whether it is running
     Status {
+        /// As JSON, with its browsers' process ids
         #[arg(long)]
         json: bool,
     },
@@ -101,7 +102,8 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
         .arg_required_else_help(true)
         .args(tools::targeting())
         .arg(tools::session());
-    let about = "Lets AI agents drive a real, logged-in Chrome. Start with `tabwright demo`, or `tabwright skills get core`.";
+    let about = "Lets AI agents drive a real, logged-in Chrome. Start with `tabwright demo`, or `tabwright skills get core`.\n\n\
+        Most used: navigate URL, snapshot -i, click @e1, fill @e2 TEXT, screenshot, tabs";
     let root = Own::augment_subcommands(root).about(about).long_about(None);
     let root = root.subcommand(tools::call_command());
     let root =
@@ -175,7 +177,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
                 status.unwrap_or(json!({ "running": false, "pid": null, "browsers": [] }))
             )),
             (Some(status), _) => say(format!(
-                "Running as process {}, with {} open sessions.",
+                "Running as process {}. Open sessions: {}.",
                 status["pid"], status["sessions"]
             )),
             (None, _) => say("Not running. The next command starts it."),

@@ -203,7 +203,7 @@ pub const VERBS: &[Verb] = &[
         command.about("Deprecated: use snapshot").args([
             interactive(),
             option("rootRole", "root", "ROLE", "Only the element with this role"),
-            switch("includeSubframes", "include-subframes", "They always are"),
+            switch("includeSubframes", "include-subframes", "Ignored: frames are always included"),
         ])
     }),
     own("click-ax", "chrome_click_ax", |command| {

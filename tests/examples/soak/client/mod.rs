@@ -162,6 +162,9 @@ impl<'a> Client<'a> {
         if !EXCUSED.contains(&code.as_str()) {
             self.found(Finding::Other, format!("{tool} gave {}", answer.text()));
         }
+        if code == "timeout" {
+            println!("{:>6}  {tool}: {}", self.ledger.calls(), answer.json()["message"]);
+        }
         // Failures are quick, and would otherwise use up the calls.
         std::thread::sleep(Duration::from_millis(200));
         if answer.json()["retryable"] == true { Outcome::Refused } else { Outcome::Unsure(code) }
