@@ -19,9 +19,11 @@ mod navigate;
 mod observe;
 pub mod outline;
 mod pointer;
+mod reformat;
 mod refs;
 pub mod script;
 mod slider;
+mod typing;
 mod unseen;
 mod upload;
 mod view;
@@ -35,7 +37,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 pub(crate) use attempt::Actor;
-pub(crate) use fields::Typing;
 pub use frame::Frame;
 pub use geometry::{Point, Rect};
 pub use keyboard::Chord;
@@ -46,6 +47,7 @@ pub use observe::Observation;
 pub use outline::Row;
 pub(crate) use pointer::{Button, Press};
 pub(crate) use refs::Refs;
+pub(crate) use typing::Typing;
 
 use crate::cdp::Cdp;
 use crate::{Call, Code, Error, Result, Tab, text};

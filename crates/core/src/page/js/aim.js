@@ -106,7 +106,9 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
   if (enabled && isDisabled(el)) return { blocked: "disabled" };
   const top = shape.getBoundingClientRect().top;
   const offsets = String(scrollOffsets(shape));
-  if (scroll || "blocked" in pointOn(el, loosely)) {
+  const first = scroll ? null : pointOn(el, loosely);
+  const isReached = first && !("blocked" in first);
+  if (!isReached) {
     const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
     shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
   }
@@ -119,9 +121,11 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
     await whenIdle();
     if (String(scrollOffsets(shape)) === reached) activity.scrolledAt = scrolledAt;
   }
-  if (mayMove(shape) && (await isMoving(shape))) return { blocked: "moving" };
+  const isRestless = mayMove(shape);
+  if (isRestless && (await isMoving(shape))) return { blocked: "moving" };
   if (!el.isConnected) return { blocked: "detached" };
-  const point = pointOn(el, loosely);
+  // A hit test takes milliseconds on a long page, and the first holds if the page has not run since.
+  const point = isReached && !isRestless ? first : pointOn(el, loosely);
   if ("blocked" in point) return point;
   const { x, y, width, height } = shape.getBoundingClientRect();
   return { point, box: { x, y, width, height }, scrolledBy: scrolled ? top - y : 0 };

@@ -210,9 +210,21 @@ export function drawnChildren(el) {
 /** The drawn children: elements, and the words of text nodes. @param {Element} el @returns {(Element | string)[]} */
 export function contentOf(el) {
   const tag = el.localName;
-  // Touching a text node from a script costs far more than reading its parent's text.
-  if (!el.firstElementChild && tag !== "slot" && tag !== "details" && !shadowOf(el)) return [el.textContent ?? ""];
   const content = [];
+  if (tag !== "slot" && tag !== "details" && !shadowOf(el)) {
+    // Touching a text node from a script costs far more than reading its parent's text.
+    if (!el.firstElementChild) return [el.textContent ?? ""];
+    // This is the walk's hottest loop, so it leaves overridden forms to the general way below.
+    let child = el.firstChild;
+    for (let type; child && typeof (type = child.nodeType) === "number"; child = child.nextSibling) {
+      if (type === TEXT_NODE) content.push(/** @type {Text} */ (child).data);
+      else if (type !== ELEMENT_NODE) continue;
+      else if (isOverridden(child)) break;
+      else content.push(/** @type {Element} */ (child));
+    }
+    if (!child) return content;
+    content.length = 0;
+  }
   for (const child of drawnChildren(el)) {
     const type = child.nodeType;
     if (type === TEXT_NODE) content.push(/** @type {Text} */ (child).data);

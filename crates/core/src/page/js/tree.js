@@ -43,6 +43,7 @@ let controls = new Map();
 /** @type {Line[]} */
 let wantRefs = [];
 const MAX_DEPTH = 1000;
+const TEXT_BLOCK = /^(p|pre|code|h\d)$/;
 const POINTING = /pointer|grab|move/;
 
 /** Brings the tree up to date.
@@ -137,16 +138,16 @@ function build(el, style, plain, inherited) {
   const display = style.display;
   if (display === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
   const visible = style.visibility === "visible";
-  const pointer = POINTING.test(style.cursor);
   const pre = inherited.pre || tag === "pre";
   const role = visible && !plain ? roleOf(el) : null;
+  const pointer = role === "link" || POINTING.test(style.cursor);
   const fresh = inherited.fresh || dirty.has(el);
   if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
   const listens = !plain && listening.get(el) === "click";
   const passed = { pointer, pre, fresh, depth: inherited.depth + 1, listens };
   const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, visible, passed);
   const inline = display === "inline" || display === "contents";
-  const scrolls = visible && !inline && isScrollable(el, style);
+  const scrolls = visible && !inline && isScrollable(el, tag, style);
   const points = pointer && !inherited.pointer;
   const mayReact = visible && (points || !plain || inherited.listens);
   const reacts = mayReact && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
@@ -205,11 +206,11 @@ function visitChildren(el, visible, inherited) {
   return inner;
 }
 
-/** @param {Element} el @param {CSSStyleDeclaration} style */
-function isScrollable(el, style) {
-  if (el === document.documentElement || el.localName === "textarea" || !/auto|scroll/.test(style.overflow))
-    return false;
-  return el.scrollHeight > el.clientHeight + 1 || el.scrollWidth > el.clientWidth + 1;
+/** @param {Element} el @param {string} tag @param {CSSStyleDeclaration} style */
+function isScrollable(el, tag, style) {
+  if (tag === "html" || tag === "textarea" || !/auto|scroll/.test(style.overflow)) return false;
+  // A long line of text is shown whole anyway, and measuring is slow.
+  return el.scrollHeight > el.clientHeight + 1 || (!TEXT_BLOCK.test(tag) && el.scrollWidth > el.clientWidth + 1);
 }
 
 /** The first line in view, if the reader has scrolled. */
