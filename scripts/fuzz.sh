@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fuzz.sh [SECONDS [TARGET...]]: runs the fuzz targets side by side, and fails if one crashes.
+# fuzz.sh [SECONDS [TARGET...]]: runs the fuzz targets, each on a core of its own, and fails if one crashes.
 set -euo pipefail
 cd "$(dirname "$0")/../fuzz"
 
@@ -17,32 +17,24 @@ built="target/$(rustc --print host-tuple)/debug"
 TMPDIR=$(mktemp -d)
 export TMPDIR
 trap 'rm -rf "$TMPDIR"' EXIT
-TIMEFORMAT='cpu %0U s user, %0S s system'
 
 fuzz() {
+  TIMEFORMAT='cpu %0U s user, %0S s system'
   mkdir -p "corpus/$1" "artifacts/$1"
-  { time "$built/$1" -max_total_time="$seconds" -timeout=60 -print_final_stats=1 \
-    -artifact_prefix="artifacts/$1/" "corpus/$1" "seeds/$1"; } >"target/$1.log" 2>&1
+  local log="target/$1.log"
+  if { time "$built/$1" -max_total_time="$seconds" -timeout=60 -print_final_stats=1 \
+    -artifact_prefix="artifacts/$1/" "corpus/$1" "seeds/$1"; } >"$log" 2>&1; then
+    echo "$1: $(grep '^Done ' "$log"), $(tail -n 1 "$log")"
+  else
+    echo "$1: FAILED; see fuzz/$log"
+    grep -E -A 2 'panicked|ERROR|Test unit written' "$log"
+    return 1
+  fi
 }
 
-pids=()
 for target in "${targets[@]}"; do
   [ -d "seeds/$target" ] || { echo "fuzz: there is no target $target; there are $(cargo fuzz list | xargs)" >&2; exit 2; }
 done
-for target in "${targets[@]}"; do
-  fuzz "$target" &
-  pids+=($!)
-done
-
-status=0
-for index in "${!targets[@]}"; do
-  log="target/${targets[index]}.log"
-  if wait "${pids[index]}"; then
-    echo "${targets[index]}: $(grep '^Done ' "$log"), $(tail -n 1 "$log")"
-  else
-    echo "${targets[index]}: FAILED; see fuzz/$log"
-    grep -E -A 2 'panicked|ERROR|Test unit written' "$log" || true
-    status=1
-  fi
-done
-exit $status
+export -f fuzz
+export built seconds
+printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" bash -c 'fuzz "$0"'

@@ -1,6 +1,8 @@
 // Watches our own input arrive. What would land on another element is stopped before the page acts on it.
 import { isControl, pointOn, reaches } from "./aim.js";
 import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "./dom.js";
+import { standIn } from "./query.js";
+import { activity, catchUp } from "./watch.js";
 
 /**
  * @typedef {object} Guard
@@ -8,6 +10,7 @@ import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from
  * @property {Set<string>} arrived  The types of event that reached it.
  * @property {Element | null} stray Where stopped input would have gone.
  * @property {number} keys
+ * @property {string} stood         How things stood when the pointer was aimed at it.
  * @property {AbortController} end
  */
 
@@ -25,7 +28,7 @@ export function disarm() {
 function arm(el, types, allows) {
   disarm();
   /** @type {Guard} */
-  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, end: new AbortController() });
+  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, stood: "", end: new AbortController() });
   let last = performance.now();
   const listener = (/** @type {Event} */ event) => {
     if (!event.isTrusted) return;
@@ -36,6 +39,7 @@ function arm(el, types, allows) {
     event.stopImmediatePropagation();
   };
   for (const type of types) addEventListener(type, listener, { capture: true, passive: false, signal: own.end.signal });
+  return own;
 }
 
 /** From outside, an event in a closed root seems to be the host's. @param {Event} event */
@@ -50,7 +54,7 @@ const POINTER_EVENTS =
 
 /** @param {Element} el */
 export function guardPointer(el) {
-  arm(el, POINTER_EVENTS, (event, own) => {
+  const armed = arm(el, POINTER_EVENTS, (event, own) => {
     const target = targetOf(event);
     const pressed = own.arrived.has("pointerdown");
     if (reaches(target, el, true) && !(own.stray && !pressed)) return !!own.arrived.add(event.type);
@@ -62,6 +66,13 @@ export function guardPointer(el) {
     own.stray ??= target;
     return false;
   });
+  armed.stood = standing(el);
+}
+
+/** It differs once `el` has moved or the page has changed. @param {Element} el */
+function standing(el) {
+  catchUp();
+  return JSON.stringify([activity.count, el.getBoundingClientRect(), standIn(el).getBoundingClientRect()]);
 }
 
 /** Watches without stopping anything, for a hover or the start of a drag. @param {Element} el */
@@ -82,7 +93,9 @@ export function witnessDrop(el, dragged) {
 /** Where the guarded element has moved since the press, if the pointer is no longer on it.
  * @param {{x: number, y: number}} point */
 export function follow(point) {
-  if (!guard?.el.isConnected || reaches(elementAt(point.x, point.y), guard.el, true)) return null;
+  // A hit test takes milliseconds on a long page.
+  if (!guard?.el.isConnected || guard.stood === standing(guard.el)) return null;
+  if (reaches(elementAt(point.x, point.y), guard.el, true)) return null;
   const moved = pointOn(guard.el, true);
   return "blocked" in moved ? null : moved;
 }

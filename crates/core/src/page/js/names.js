@@ -74,12 +74,17 @@ function labelText(label, named, labelled) {
   return partName(label, naming);
 }
 
-/** The text of an element's `label` elements. @param {Element} el */
-export function labelsText(el) {
+/** @param {Element} el */
+export function labelsOf(el) {
   // Chrome searches the whole document for each element's labels.
   const mayHaveAny = "labels" in el && (el.id || el.closest("label"));
-  const labels = mayHaveAny ? /** @type {HTMLInputElement} */ (el).labels : null;
-  return labels?.length ? [...labels].map((label) => labelText(label, el, true)).join(" ") : "";
+  return mayHaveAny ? [.../** @type {HTMLInputElement} */ ((el).labels ?? [])] : [];
+}
+
+/** The text of an element's `label` elements. @param {Element} el */
+export function labelsText(el) {
+  const texts = labelsOf(el).map((label) => labelText(label, el, true));
+  return texts.join(" ");
 }
 
 /** @type {Record<string, string>} */

@@ -1,6 +1,6 @@
 // Finds elements: by selector, and by what a person would call them.
 import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "./dom.js";
-import { labelsText, nameOf } from "./names.js";
+import { labelsOf, labelsText, nameOf } from "./names.js";
 import { entryOf } from "./refs.js";
 import { INTERACTIVE, hasAuthorName, roleOf } from "./roles.js";
 
@@ -130,6 +130,5 @@ export function search({ by, value, name, exact }) {
 
 /** A control that is hidden behind a styled label is used through the label, and a map's area through its picture. @param {Element} el */
 export function standIn(el) {
-  const { labels } = /** @type {HTMLInputElement} */ (el);
-  return [...(labels ?? [])].find(isVisible) ?? imageOf(el) ?? el;
+  return labelsOf(el).find(isVisible) ?? imageOf(el) ?? el;
 }
