@@ -78,7 +78,8 @@ function labelText(label, named, labelled) {
 export function labelsOf(el) {
   // Chrome searches the whole document for each element's labels.
   const mayHaveAny = "labels" in el && (el.id || el.closest("label"));
-  return mayHaveAny ? [.../** @type {HTMLInputElement} */ ((el).labels ?? [])] : [];
+  const labels = mayHaveAny ? /** @type {HTMLInputElement} */ (el).labels : null;
+  return labels ? [...labels] : [];
 }
 
 /** The text of an element's `label` elements. @param {Element} el */
