@@ -141,11 +141,21 @@ impl Grid {
         grid
     }
 
-    fn nodes(&self) -> Vec<Value> {
-        let status = RUNTIME.block_on(async {
-            crate::http().get(format!("{}/status", self.url)).send().await?.json::<Value>().await
+    /// Null while the hub does not answer.
+    fn ask(&self, path: &str) -> Value {
+        let answer = RUNTIME.block_on(async {
+            crate::http().get(format!("{}{path}", self.url)).send().await?.json::<Value>().await
         });
-        status.unwrap_or_default()["value"]["nodes"].as_array().cloned().unwrap_or_default()
+        answer.unwrap_or_default()["value"].take()
+    }
+
+    fn nodes(&self) -> Vec<Value> {
+        self.ask("/status")["nodes"].as_array().cloned().unwrap_or_default()
+    }
+
+    /// Whether a request is waiting for a slot.
+    pub fn has_queue(&self) -> bool {
+        !self.ask("/se/grid/newsessionqueue/queue").as_array().unwrap().is_empty()
     }
 
     /// The id of each session on a living node, and that node's port.

@@ -19,7 +19,9 @@ fn a_session_survives_its_daemon_its_node_and_its_grid_session() {
     let mut grid = Grid::with_nodes(2, IDLE_SECONDS);
     let config = [
         grid.profile("work"),
+        "grid_wait_seconds = 600".into(),
         grid.profile("second"),
+        "grid_wait_seconds = 600".into(),
         grid.profile("third"),
         "grid_wait_seconds = 0".into(),
     ];
@@ -72,10 +74,17 @@ fn a_session_survives_its_daemon_its_node_and_its_grid_session() {
     let (second, node) = has_recovered(&grid, &first[0].0);
     assert_ne!(node, first[0].1);
     grid.delete(&second);
-    has_recovered(&grid, &second);
+    let (third, _) = has_recovered(&grid, &second);
 
+    // Another takes the only slot, and a session that waits to recover is closed without waiting.
+    let queued = other.send("open_session", json!({ "profile": "second" }));
+    eventually("the other waits for the slot", || grid.has_queue());
+    grid.delete(&third);
+    assert!(!queued.wait().is_error);
+    eventually("the session waits to recover", || grid.has_queue());
     agent.ok("close_session", json!({}));
-    eventually("no Grid session is left", || grid.sessions().is_empty());
+    other.ok("close_session", json!({}));
+    eventually("no Grid session is left", || !grid.has_queue() && grid.sessions().is_empty());
     drop(grid);
     let gone = agent.call("open_session", json!({ "profile": "work" }));
     assert_eq!((gone.code().as_str(), &gone.json()["retryable"]), ("launch_failed", &json!(true)));
