@@ -201,7 +201,7 @@ export const UNDRAWN = new Set([
 ]);
 
 /** The children that are drawn: a closed `details` shows only its summary. @param {Element} el */
-export function drawnChildren(el) {
+function drawnChildren(el) {
   if (el.localName === "details" && el instanceof HTMLDetailsElement && !el.open)
     return [...el.querySelectorAll(":scope > summary")].slice(0, 1);
   return childrenOf(el);

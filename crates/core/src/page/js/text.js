@@ -1,5 +1,5 @@
 // The page as a person reads it.
-import { UNDRAWN, drawnChildren, frameIds, isPassword } from "./dom.js";
+import { UNDRAWN, contentOf, frameIds, isPassword } from "./dom.js";
 
 /** Stands round a frame's id where the frame's text belongs. The host splits on it. */
 const FRAME_MARK = "\0";
@@ -32,10 +32,10 @@ export function visibleText(root) {
       line += visible && /^(submit|button|reset)$/.test(el.type) ? ` ${el.value} ` : "";
     else if (!/^(textarea|iframe|video|audio|canvas)$/.test(el.localName)) {
       const keepsSpace = style.whiteSpace.startsWith("pre");
-      for (const child of drawnChildren(el)) {
-        if (child instanceof Element) visit(child, depth + 1);
-        else if (child instanceof Text && visible) {
-          const data = child.data.replaceAll(FRAME_MARK, "");
+      for (const child of contentOf(el)) {
+        if (typeof child !== "string") visit(child, depth + 1);
+        else if (visible) {
+          const data = child.replaceAll(FRAME_MARK, "");
           // A no-break space outlives the squeezing of spaces above.
           line += keepsSpace ? data.replaceAll(" ", "\u00a0") : data.replace(/\s+/g, " ");
         }
