@@ -189,7 +189,8 @@ fn its_loop_its_text_tools_and_its_ladder() {
     assert_eq!(run("console --clear").json()["cleared"], 3);
     assert_eq!(texts(&run("console").json()), json!([]));
 
-    // Pictures.
+    // Pictures. Chrome moves the page under a resting pointer to take them, which the page may hear.
+    js("document.querySelector('svg path').onpointerover = null");
     let picture = |flags: &str| {
         run(&format!("screenshot --tab {tab} -o shot.png {flags}")).ok();
         image::open(rig.work().join("shot.png")).unwrap().into_rgb8()

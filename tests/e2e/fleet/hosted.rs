@@ -71,7 +71,7 @@ fn a_hosted_browser_is_reached_with_credentials_that_are_never_shown() {
     assert_has!(agent.go("/") + &agent.click("a"), "The download of a.csv was refused", "cdp_url");
     agent.refused("list_downloads", json!({}), "unsupported");
     agent.ok("close_session", json!({}));
-    assert_eq!(chrome.tabs(), ["about:blank"]);
+    eventually("only our tab closes", || chrome.tabs() == ["about:blank"]);
 
     let log = std::fs::read_to_string(rig.home().join("run/daemon.log")).unwrap();
     assert_has!(log, "TRACE");
