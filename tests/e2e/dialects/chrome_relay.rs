@@ -202,7 +202,9 @@ fn its_loop_its_text_tools_and_its_ladder() {
         (padded.dimensions(), padded[(2, 2)].0, padded[(9, 9)].0),
         ((70, 50), [255; 3], [255, 0, 0])
     );
-    let part = picture(&format!("--bbox {},{},8,6", middle["x"], middle["y"]));
+    // A box is placed on the page, which the refused click may have scrolled.
+    let top = js(&format!("return scrollY + {}", middle["y"]));
+    let part = picture(&format!("--bbox {},{top},8,6", middle["x"]));
     assert_eq!((part.dimensions(), part[(4, 3)].0), ((8, 6), [255, 0, 0]));
 
     // The deprecated aliases.
