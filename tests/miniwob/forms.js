@@ -133,6 +133,8 @@ export default {
       for (let at = 0; at < start + word.length; at++)
         await agent.press(at < start ? "ArrowRight" : "Shift+ArrowRight");
     } else await agent.press("Mod+a");
+    // Quill notes the selection 100 ms after a key, and shows no sign of it.
+    await new Promise((resolve) => setTimeout(resolve, 200));
     const [, style] = /style (bold|italic|underline)/.exec(task) ?? [];
     if (style) await agent.click(page.the("button", new RegExp(style)));
     else {
