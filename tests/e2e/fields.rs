@@ -201,7 +201,7 @@ fn uploads_reach_inputs_and_choosers_from_permitted_folders_only() {
     let (work, outside) = (agent.rig.work(), tempfile::NamedTempFile::new().unwrap());
     std::fs::write(work.join("a.txt"), "1").unwrap();
     std::fs::write(work.join("b.txt"), "22").unwrap();
-    std::os::unix::fs::symlink(outside.path(), work.join("link")).unwrap();
+    tabwright_core::platform::symlink(outside.path(), &work.join("link")).unwrap();
     let upload = |selector, files| {
         agent.call("upload", json!({ "selector": selector, "files": files })).code()
     };

@@ -1,8 +1,7 @@
 //! The everyday browser through the extension. The page engine's own tests run through it too: see `Backend`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
+use tabwright_core::platform::permission_bits;
 use tabwright_tests::*;
 
 const FORM: &str = r#"<title>Order 17</title><input aria-label=Note><button onclick="saw(document.querySelector('input').value)">Send</button>"#;
@@ -50,7 +49,7 @@ fn install_doctor_and_uninstall_cover_each_link() {
     let mut as_another = std::process::Command::new(written["path"].as_str().unwrap());
     let refused = Ran::of(as_another.arg(format!("chrome-extension://{}/", "a".repeat(32))), "");
     assert_eq!((refused.status, refused.stdout.as_str()), (1, ""));
-    assert_eq!(rig.home().join("run").metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(permission_bits(&rig.home().join("run").metadata().unwrap()) & 0o077, 0);
     assert_has!(rig.cli(&["doctor"]).ok(), "ok    manifest", "ok    host", "extension answers");
 
     // Another home takes over one browser, and keeps it when this one goes.

@@ -38,8 +38,7 @@ impl Background {
 
 impl Drop for Background {
     fn drop(&mut self) {
-        // SAFETY: kill has no memory preconditions, and the child has not been waited for.
-        unsafe { libc::kill(self.0.id() as libc::pid_t, libc::SIGTERM) };
+        crate::process::terminate(self.0.id());
         let _ = self.0.wait();
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
+use tabwright_core::platform::is_root;
 
 use crate::{Mcp, RUNTIME, Ran, eventually, repository};
 
@@ -18,11 +19,6 @@ pub struct Gitea {
     pub token: String,
     server: Child,
     folder: tempfile::TempDir,
-}
-
-fn is_root() -> bool {
-    // SAFETY: geteuid has no preconditions.
-    unsafe { libc::geteuid() == 0 }
 }
 
 fn command(folder: &Path, words: &str) -> Command {

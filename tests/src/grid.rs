@@ -1,6 +1,5 @@
 //! A real Selenium Grid, with every port on loopback. `./x setup test` installs it.
 
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -31,7 +30,7 @@ impl Server {
             "[logging]\ntracing = false\n[server]\nhost = '127.0.0.1'\nbind-host = true\nport = {port}\n"
         );
         std::fs::write(folder.join("grid.toml"), server + config).unwrap();
-        let watchdog = Command::new("bash")
+        let watchdog = tabwright_core::platform::start_own_group(&mut Command::new("bash"))
             .args([
                 "-c",
                 WATCHDOG,
@@ -48,7 +47,6 @@ impl Server {
             .arg(folder.join("grid.toml"))
             .env("TMPDIR", &folder)
             .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
-            .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())

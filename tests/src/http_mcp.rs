@@ -70,8 +70,7 @@ impl HttpServer {
     }
 
     pub fn ask_to_quit(&self) {
-        // SAFETY: kill has no memory preconditions, and the child has not been waited for.
-        unsafe { libc::kill(self.process.id() as libc::pid_t, libc::SIGTERM) };
+        crate::process::terminate(self.process.id());
     }
 
     pub fn ends_well(mut self) {

@@ -40,7 +40,16 @@ pub fn is_running(pid: u32) -> bool {
 
 /// Sends SIGKILL. Only ever for a process that the test itself caused to start.
 pub fn kill(pid: u32) {
+    send_signal(pid, libc::SIGKILL);
+}
+
+/// Sends SIGTERM to a child that has not been waited for.
+pub(crate) fn terminate(pid: u32) {
+    send_signal(pid, libc::SIGTERM);
+}
+
+fn send_signal(pid: u32, signal: libc::c_int) {
     assert!(pid > 1);
     // SAFETY: kill has no memory preconditions.
-    unsafe { libc::kill(pid as libc::pid_t, libc::SIGKILL) };
+    unsafe { libc::kill(pid as libc::pid_t, signal) };
 }

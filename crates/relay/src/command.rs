@@ -10,7 +10,7 @@ use crate::files::BUILD;
 use crate::install::{Layout, data_dirs};
 use crate::sockets::{self, Line};
 
-const RELOAD_PATIENCE: Duration = Duration::from_secs(30);
+const RELOAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -98,7 +98,7 @@ pub async fn self_reload(home: &Home) -> Result<Value> {
         let mut line = loop {
             match Line::open(home, instance) {
                 Ok(line) => break line,
-                Err(error) if began.elapsed() > RELOAD_PATIENCE => return Err(error.hint(BY_HAND)),
+                Err(error) if began.elapsed() > RELOAD_TIMEOUT => return Err(error.hint(BY_HAND)),
                 Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
             }
         };

@@ -2,10 +2,7 @@
 //! It lends the port to tabwright's other processes over an owner-only socket, a channel to each.
 
 use std::collections::HashMap;
-use std::fs::Permissions;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
@@ -77,10 +74,7 @@ impl Drop for Socket {
 
 fn listen(home: &Home, instance: &str, clients: Clients) -> Result<Socket> {
     let path = sockets::claim(home, instance)?;
-    let listener = platform::with_short_path(&path, |path| UnixListener::bind(path))
-        .map_err(Error::io("listen on", &path))?;
-    std::fs::set_permissions(&path, Permissions::from_mode(0o600))
-        .map_err(Error::io("protect", &path))?;
+    let listener = platform::listen_blocking(&path).map_err(Error::io("listen on", &path))?;
     thread::spawn(move || {
         for (channel, accepted) in (GREETING + 1..).zip(listener.incoming()) {
             let clients = clients.clone();
@@ -94,7 +88,7 @@ fn listen(home: &Home, instance: &str, clients: Clients) -> Result<Socket> {
 }
 
 /// On the socket each message ends in a NUL, as on Chrome's debugging pipe.
-fn carry(channel: u64, mut stream: &UnixStream, clients: &Clients) {
+fn carry(channel: u64, mut stream: &platform::BlockingSocket, clients: &Clients) {
     let (sender, queue) = mpsc::channel::<String>();
     clients.lock().insert(channel, sender);
     thread::scope(|scope| {

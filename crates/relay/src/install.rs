@@ -71,7 +71,7 @@ impl Layout {
         let (host, program) = (self.host(), platform::own_program().map_err(Error::internal)?);
         let program = program.canonicalize().map_err(Error::io("find", &program))?;
         let _ = fs::remove_file(&host);
-        std::os::unix::fs::symlink(program, &host).map_err(Error::io("create", &host))
+        platform::symlink(&program, &host).map_err(Error::io("create", &host))
     }
 
     /// Tells the browser with this data folder of the host. Returns a line on what was done.

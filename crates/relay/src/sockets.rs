@@ -1,8 +1,7 @@
 //! The hosts' sockets, one for each browser profile that has the extension, and talking over them.
 
 use std::collections::BTreeSet;
-use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::{SinkExt, StreamExt};
@@ -14,7 +13,7 @@ use tabwright_core::{Code, Error, Home, Result, platform};
 use crate::files::BUILD;
 use crate::install::Layout;
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Each socket with the instance that it leads to. Some may be left by hosts that were killed.
 fn all(home: &Home) -> Vec<(String, PathBuf)> {
@@ -25,10 +24,6 @@ fn all(home: &Home) -> Vec<(String, PathBuf)> {
         Some((instance.to_owned(), home.run_file(&name).ok()?))
     });
     named.collect()
-}
-
-fn dial(path: &Path) -> Option<UnixStream> {
-    platform::with_short_path(path, |path| UnixStream::connect(path)).ok()
 }
 
 /// A path for this process to listen on. It has the process id, as the last host may still be leaving.
@@ -44,7 +39,8 @@ pub fn claim(home: &Home, instance: &str) -> Result<PathBuf> {
 
 /// The instances of the extension that are connected now.
 pub fn connected(home: &Home) -> BTreeSet<String> {
-    all(home).into_iter().filter(|(_, path)| dial(path).is_some()).map(|found| found.0).collect()
+    let answers = |path: &PathBuf| platform::connect_blocking(path).is_ok();
+    all(home).into_iter().filter(|(_, path)| answers(path)).map(|found| found.0).collect()
 }
 
 pub fn not_connected(home: &Home) -> Error {
@@ -74,10 +70,8 @@ pub struct Line(pub Transport);
 impl Line {
     pub fn open(home: &Home, instance: &str) -> Result<Self> {
         let mut theirs = all(home).into_iter().filter(|(of, _)| of == instance);
-        let stream = theirs.find_map(|(_, path)| dial(&path)).ok_or_else(|| not_connected(home))?;
-        stream.set_nonblocking(true).map_err(Error::internal)?;
-        let stream = tokio::net::UnixStream::from_std(stream).map_err(Error::internal)?;
-        Ok(Self(Transport::nul_separated(stream)))
+        let socket = theirs.find_map(|(_, path)| platform::connect(&path).ok());
+        Ok(Self(Transport::nul_separated(socket.ok_or_else(|| not_connected(home))?)))
     }
 
     /// One command, for use before core's router has the line.
@@ -92,7 +86,7 @@ impl Line {
                 }
             }
         };
-        tokio::time::timeout(PATIENCE, exchange).await.ok().flatten().ok_or_else(|| {
+        tokio::time::timeout(ANSWER_TIMEOUT, exchange).await.ok().flatten().ok_or_else(|| {
             Error::new(Code::ExtensionNotConnected, "the extension does not answer")
                 .hint("Reload it at chrome://extensions.")
         })
@@ -111,6 +105,6 @@ impl Line {
 
     /// Waits until the host has gone. False if it stays.
     pub async fn ends(self) -> bool {
-        tokio::time::timeout(PATIENCE, self.0.incoming.count()).await.is_ok()
+        tokio::time::timeout(ANSWER_TIMEOUT, self.0.incoming.count()).await.is_ok()
     }
 }

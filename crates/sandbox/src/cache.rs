@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::DirBuilderExt,
     path::PathBuf,
 };
 
@@ -32,7 +31,7 @@ impl Cache {
 
     pub fn write(&self, hash: &str, component: &Component) -> io::Result<()> {
         let code = component.serialize().map_err(io::Error::other)?;
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        crate::platform::make_private_dir(&self.0)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
         file.write_all(&checksum(hash, &code))?;
         file.write_all(&code)?;

@@ -10,6 +10,7 @@ mod engine;
 mod error;
 mod host;
 mod limits;
+mod platform;
 mod powers;
 pub mod scaffold;
 pub mod toolchain;

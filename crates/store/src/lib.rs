@@ -20,6 +20,7 @@ mod cipher;
 mod error;
 mod key;
 mod open;
+pub mod platform;
 mod table;
 
 use std::path::Path;

@@ -1,7 +1,6 @@
 //! Creating a store, and checking an existing one before anything is written to it.
 
-use std::fs::{DirBuilder, File, OpenOptions};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::cipher::Cipher;
-use crate::{Error, Inner, KeySource, MasterKey, Result, Store, key, table};
+use crate::{Error, Inner, KeySource, MasterKey, Result, Store, key, platform, table};
 
 /// The database's file in the home folder.
 pub const DATABASE_FILE: &str = "tabwright.db";
@@ -35,7 +34,7 @@ fn key_check(cipher: &Cipher, id: &str) -> [u8; 32] {
 }
 
 pub(crate) fn open(home: &Path, given: Option<MasterKey>) -> Result<Store> {
-    DirBuilder::new().recursive(true).mode(0o700).create(home).map_err(Error::io(home))?;
+    platform::make_private_dir(home).map_err(Error::io(home))?;
     let path = home.join(DATABASE_FILE);
     let mut supplied = given.map(|key| (key, KeySource::Environment));
     let lock = lock(home)?;
@@ -79,7 +78,7 @@ pub(crate) fn recorded_source(home: &Path) -> Result<Option<KeySource>> {
 /// Keeps two processes from each making a store and a key.
 fn lock(home: &Path) -> Result<File> {
     let path = home.join(LOCK_FILE);
-    let file = OpenOptions::new().create(true).append(true).mode(0o600).open(&path);
+    let file = platform::private_file().append(true).open(&path);
     file.and_then(|file| file.lock().map(|()| file)).map_err(Error::io(&path))
 }
 

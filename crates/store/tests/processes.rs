@@ -4,10 +4,10 @@
 //! home and a session bus address in it, so it cannot reach the machine's own keyring.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tabwright_store::platform::permission_bits;
 use tabwright_store::{KEY_FILE, KEY_VARIABLE, MasterKey, Store};
 
 const CHILD_ARGS: [&str; 4] = ["--exact", "child", "--ignored", "--nocapture"];
@@ -112,7 +112,7 @@ fn without_a_keyring_the_key_is_an_owner_only_file() {
     assert_eq!(answer(&mut run("probe")), "Some(File)");
 
     let file = home.path().join("store").join(KEY_FILE);
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(permission_bits(&file.metadata().unwrap()), 0o600);
     let key = std::fs::read_to_string(&file).unwrap();
     std::fs::remove_file(&file).unwrap();
     assert!(answer(&mut run("count")).contains("master.key cannot be read"));

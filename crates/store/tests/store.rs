@@ -1,8 +1,8 @@
 //! The store within one process.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use tabwright_store::platform::permission_bits;
 use tabwright_store::{DATABASE_FILE, Error, MasterKey, Result, Store};
 use tempfile::TempDir;
 
@@ -55,10 +55,10 @@ fn files_are_owner_only_and_hold_no_plaintext() {
     table.put("planted-scope", "planted-too", &"planted-value".into()).unwrap();
 
     assert!(home.join("tabwright.db-wal").metadata().unwrap().len() > 0);
-    assert_eq!(home.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(permission_bits(&home.metadata().unwrap()) & 0o077, 0);
     for entry in home.read_dir().unwrap() {
         let path = entry.unwrap().path();
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        assert_eq!(permission_bits(&path.metadata().unwrap()) & 0o077, 0, "{path:?}");
         assert!(
             !String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains("planted"),
             "{path:?}"

@@ -50,17 +50,3 @@ fn start_logging() {
         .with_writer(std::io::stderr)
         .init();
 }
-
-/// Resolves at SIGTERM, SIGINT or SIGHUP.
-async fn asked_to_quit() {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut signals: Vec<_> =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()]
-            .into_iter()
-            .flat_map(signal)
-            .collect();
-    if signals.is_empty() {
-        return std::future::pending().await;
-    }
-    futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-}

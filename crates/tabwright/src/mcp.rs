@@ -16,7 +16,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabwright_core::tool::{Block, Effect, Scope};
-use tabwright_core::{Home, Output, Peer, Result, Tool};
+use tabwright_core::{Home, Output, Peer, Result, Tool, platform};
 use tokio::sync::mpsc;
 
 use host::Host;
@@ -62,7 +62,7 @@ pub async fn serve(options: Options) -> Result<()> {
         Some(listener) => listener.serve(server).await,
         None => tokio::select! {
             _ = async { server.serve(stdio()).await.ok()?.waiting().await.ok() } => {}
-            () = crate::asked_to_quit() => {}
+            () = platform::asked_to_quit() => {}
         },
     }
     host.stop().await;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use tabwright_core::platform;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use zeroize::Zeroizing;
@@ -29,7 +30,7 @@ struct Group(Option<u32>);
 impl Drop for Group {
     fn drop(&mut self) {
         if let Some(leader) = self.0 {
-            tabwright_core::platform::kill_group(leader);
+            platform::kill_group(leader);
         }
     }
 }
@@ -43,7 +44,9 @@ pub async fn run<'a>(
     timeout: Duration,
 ) -> io::Result<Finished> {
     let (program, args) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut child = Command::new(program)
+    let mut process = Command::new(program);
+    platform::start_own_group(process.as_std_mut());
+    let mut child = process
         .args(args)
         .current_dir(folder)
         .env_clear()
@@ -52,7 +55,6 @@ pub async fn run<'a>(
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
-        .process_group(0)
         .spawn()?;
     let mut group = Group(child.id());
 

@@ -1,13 +1,12 @@
 //! The four tools.
 
-use std::os::unix::process::ExitStatusExt;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tabwright_core::tool::NoArgs;
-use tabwright_core::{Call, Code, Error, Reply, Result, Secrets, Tool, text};
+use tabwright_core::{Call, Code, Error, Reply, Result, Secrets, Tool, platform, text};
 
 use crate::commands::{self, AllowedCommand};
 use crate::{Vault, child, sealed};
@@ -106,7 +105,7 @@ impl Vault {
             )
             .hint("It may have had an effect. If it needs longer, pass a larger timeout_ms."));
         };
-        let exit_code = status.code().or(status.signal().map(|signal| 128 + signal));
+        let exit_code = platform::shell_exit_code(status);
         Ok(Reply::data(
             json!({ "ok": status.success(), "exit_code": exit_code, "stdout": stdout, "stderr": stderr }),
         ))

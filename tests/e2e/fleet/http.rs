@@ -1,9 +1,8 @@
 //! `tabwright mcp --http`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use reqwest::Method;
 use serde_json::json;
+use tabwright_core::platform::permission_bits;
 use tabwright_tests::*;
 
 #[test]
@@ -13,10 +12,7 @@ fn a_request_needs_the_token_and_a_known_host_and_origin() {
         ["--standalone", "--allow-host", "team.example", "--allow-origin", "https://app.example"];
     let server = HttpServer::start(&rig, &flags);
     assert!(server.origin.starts_with("http://127.0.0.1:"));
-    assert_eq!(
-        rig.home().join("http-token").metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    assert_eq!(permission_bits(&rig.home().join("http-token").metadata().unwrap()), 0o600);
     assert_eq!(server.health(), Some(200));
 
     let (client, token) = (server.client(), &server.token);

@@ -1,6 +1,5 @@
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
+use tabwright_core::platform::permission_bits;
 use tabwright_tests::{Rig, Site, assert_has, assert_lacks};
 
 const DENIED: &str = "permission_denied";
@@ -114,7 +113,7 @@ fn the_audit_log_has_every_call_and_no_typed_text() {
 
     let file = rig.home().join("audit.log");
     assert_lacks!(std::fs::read_to_string(&file).unwrap(), "planted");
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(permission_bits(&file.metadata().unwrap()), 0o600);
 }
 
 #[test]

@@ -5,9 +5,6 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -18,7 +15,7 @@ use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::platform;
+use crate::platform::{self, BlockingListener, BlockingSocket};
 
 /// What to run. It comes as one line on stdin, so that nothing shows in the process list.
 #[derive(Serialize, Deserialize)]
@@ -44,8 +41,8 @@ pub(super) const CLOSE: &str = "Keeper.close";
 /// The last event on the socket. `clean` says that Chrome ended of its own accord.
 pub(super) const EXITED: &str = "Keeper.exited";
 
-const FIRST_CLIENT_PATIENCE: Duration = Duration::from_secs(20);
-const CLOSING_PATIENCE: Duration = Duration::from_secs(5);
+const FIRST_CLIENT_TIMEOUT: Duration = Duration::from_secs(20);
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(5);
 const LAST_WORDS_BYTES: usize = 2000;
 
 struct Keeper {
@@ -57,7 +54,7 @@ struct Keeper {
 }
 
 struct State {
-    client: Option<Arc<UnixStream>>,
+    client: Option<Arc<BlockingSocket>>,
     /// The client works under a browser session of its own. Detaching it drops all that the client attached.
     session: Option<String>,
     close_at: Option<Instant>,
@@ -79,7 +76,7 @@ pub fn run() -> io::Result<()> {
         return report(&Greeting::Busy);
     }
     let _ = fs::remove_file(&orders.socket);
-    let listener = platform::with_short_path(&orders.socket, |path| UnixListener::bind(path))?;
+    let listener = platform::listen_blocking(&orders.socket)?;
     let (mut chrome, to_chrome, from_chrome) = match start_chrome(&orders) {
         Ok(started) => started,
         Err(cause) => return report(&Greeting::Failed(cause.to_string())),
@@ -90,7 +87,7 @@ pub fn run() -> io::Result<()> {
         state: Mutex::new(State {
             client: None,
             session: None,
-            close_at: Some(Instant::now() + FIRST_CLIENT_PATIENCE),
+            close_at: Some(Instant::now() + FIRST_CLIENT_TIMEOUT),
             closing: false,
         }),
         changed: Condvar::new(),
@@ -129,23 +126,13 @@ pub fn run() -> io::Result<()> {
 }
 
 fn start_chrome(orders: &Orders) -> io::Result<(Child, PipeWriter, PipeReader)> {
-    let ((chrome_reads, to_chrome), (from_chrome, chrome_writes)) = (io::pipe()?, io::pipe()?);
     let mut command = Command::new(&orders.program);
-    command
-        .args(&orders.args)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .process_group(0);
-    platform::pass_debugging_pipe(
-        &mut command,
-        chrome_reads.as_raw_fd(),
-        chrome_writes.as_raw_fd(),
-    );
-    Ok((command.spawn()?, to_chrome, from_chrome))
+    command.args(&orders.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    platform::start_own_group(&mut command);
+    platform::spawn_with_debugging_pipe(command)
 }
 
-fn say(mut client: &UnixStream, message: &impl Serialize) {
+fn say(mut client: &BlockingSocket, message: &impl Serialize) {
     let _ = client.write_all(format!("{}\0", json!(message)).as_bytes());
 }
 
@@ -207,7 +194,7 @@ impl Keeper {
         });
     }
 
-    fn accept(self: &Arc<Self>, listener: &UnixListener, grace: Duration) {
+    fn accept(self: &Arc<Self>, listener: &BlockingListener, grace: Duration) {
         for client in listener.incoming().flatten().map(Arc::new) {
             let mut state = self.state.lock();
             // A new daemon may knock before the old one's socket has been seen to close.
@@ -225,7 +212,7 @@ impl Keeper {
         }
     }
 
-    fn serve(&self, client: &UnixStream, grace: Duration) {
+    fn serve(&self, client: &BlockingSocket, grace: Duration) {
         self.tell_chrome(1, "Target.attachToBrowserTarget", &json!({}));
         let close = format!(r#"{{"method":"{CLOSE}""#);
         each_message(client, |message| {
@@ -261,7 +248,7 @@ impl Keeper {
         drop(state);
         // Asked to close, Chrome writes its cookies out first. A hung one may not even read the request.
         self.spawn(|keeper| keeper.tell_chrome(3, "Browser.close", &json!({})));
-        thread::sleep(CLOSING_PATIENCE);
+        thread::sleep(CLOSING_TIMEOUT);
         platform::kill_group(self.pid);
     }
 }

@@ -1,6 +1,5 @@
 //! A Chrome that we start, behind a keeper.
 
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -169,10 +168,7 @@ impl Launched {
 
     /// `None` if no keeper is there.
     async fn join(&self, socket: &Path) -> Option<Result<Link>> {
-        let stream = platform::with_short_path(socket, |path| UnixStream::connect(path)).ok()?;
-        stream.set_nonblocking(true).ok()?;
-        let mut transport =
-            Transport::nul_separated(tokio::net::UnixStream::from_std(stream).ok()?);
+        let mut transport = Transport::nul_separated(platform::connect(socket).ok()?);
         Some(match serde_json::from_slice(&transport.incoming.next().await?).ok()? {
             Greeting::Ready { pid, session } => {
                 Ok(Link { transport, session: Some(session), pid: Some(pid), place: Place::Here })

@@ -9,7 +9,9 @@ use async_tungstenite::tungstenite::{self, Message};
 use futures::stream::BoxStream;
 use futures::{Sink, SinkExt, StreamExt, future, sink, stream};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::TcpStream;
+
+use crate::platform::Socket;
 
 /// A sink and a stream of JSON texts. The stream ends when the other side is gone.
 pub struct Transport {
@@ -19,7 +21,7 @@ pub struct Transport {
 
 impl Transport {
     /// Messages that each end in a NUL, as on Chrome's debugging pipe.
-    pub fn nul_separated(socket: UnixStream) -> Self {
+    pub fn nul_separated(socket: Socket) -> Self {
         let (reader, writer) = socket.into_split();
         let incoming =
             stream::unfold(BufReader::with_capacity(1 << 16, reader), |mut reader| async {

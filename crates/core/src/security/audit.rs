@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -145,7 +144,10 @@ impl AuditLog {
         let mut file = open_private(&self.path(0))?;
         // A full disk can leave half a line, which must not swallow this one.
         let mut last = [b'\n'];
-        file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
         if last != [b'\n'] {
             line.insert(0, b'\n');
         }
@@ -189,8 +191,6 @@ fn open_private(path: &Path) -> io::Result<File> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::PermissionsExt;
-
     use serde_json::json;
 
     use super::*;
@@ -238,7 +238,7 @@ mod tests {
             [entry(180), entry(190)]
         );
         for file in home.path().read_dir().unwrap() {
-            assert_eq!(file.unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+            assert_eq!(crate::platform::permission_bits(&file.unwrap().metadata().unwrap()), 0o600);
         }
     }
 

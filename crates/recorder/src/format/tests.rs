@@ -1,5 +1,6 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+
+use tabwright_core::platform::permission_bits;
 
 use super::*;
 use crate::Error;
@@ -40,7 +41,7 @@ fn frames_come_back_in_time_order_without_repeats_and_private() {
     assert_eq!(frames(&recording), [0, 2, 1]);
     assert_eq!((recording.summary.status, recording.summary.duration_ms), (Status::Stopped, 1000));
     for path in [frame_path(&folder, 0), folder.join(LOG), folder.join(HEADER), folder] {
-        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        assert_eq!(permission_bits(&fs::metadata(&path).unwrap()) & 0o077, 0, "{path:?}");
     }
 }
 

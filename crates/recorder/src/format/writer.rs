@@ -1,7 +1,8 @@
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+
+use tabwright_core::platform;
 
 use super::{Entry, Event, FRAMES, Frame, HEADER, Header, LOG, frame_path};
 use crate::error::At;
@@ -19,8 +20,8 @@ pub struct Writer {
 }
 
 fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.append(true).create_new(true).mode(0o600);
+    let mut options = platform::private_file();
+    options.append(true).create_new(true);
     options
 }
 
@@ -39,7 +40,7 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<File> {
 
 impl Writer {
     pub fn create(folder: &Path, header: &Header, max_size: u64) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder.join(FRAMES)).at(folder)?;
+        platform::make_private_dir(&folder.join(FRAMES)).at(folder)?;
         let log = private().open(folder.join(LOG)).at(folder)?;
         // The header appears whole and locked, or not at all.
         let mut draft = tempfile::NamedTempFile::new_in(folder).at(folder)?;

@@ -253,8 +253,7 @@ impl Frames {
         let mut stdin =
             process.child.take_stdin().ok_or_else(|| Error::Ffmpeg("it has no input".into()))?;
         // A frame is fifty times the default buffer, and each refill is a context switch.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&stdin, 1 << 20);
+        tabwright_core::platform::enlarge_pipe(&stdin, 1 << 20);
         let [width, height] = [width, height].map(|edge| (edge as u16).to_le_bytes());
         let header = [
             b"DKIF\0\0\x20\0I420".as_slice(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use tabwright_core::tool::{Args, Block};
-use tabwright_core::{Error, Output, Result, Tool};
+use tabwright_core::{Error, Output, Result, Tool, platform};
 
 use super::{print, tools};
 use crate::dialect::relay::{self, Relay, Target};
@@ -273,7 +273,7 @@ impl Verb {
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
             .ok_or_else(|| Error::invalid("--duration must be a number of seconds"))?;
         args.entry("path").or_insert("screencast.mp4".into());
-        let mut quit = std::pin::pin!(crate::asked_to_quit());
+        let mut quit = std::pin::pin!(platform::asked_to_quit());
         // Polled once, so that a signal that comes while it starts is caught too.
         let _ = futures::poll!(&mut quit);
         args.insert("action".into(), "start".into());

@@ -11,14 +11,12 @@ use serde_json::Value;
 use tabwright_core::tool::{NoPeer, check_size};
 use tabwright_core::{Caller, Code, Error, Home, Output, Peer, Result, platform};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
-use tokio::net::UnixStream;
-use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::{Build, ToClient, ToDaemon, socket_path, spawn_writer};
 
-const START_PATIENCE: Duration = Duration::from_secs(40);
+const START_TIMEOUT: Duration = Duration::from_secs(40);
 const MAX_LOG_BYTES: u64 = 4 << 20;
 
 pub struct Client {
@@ -117,7 +115,7 @@ impl Client {
         }
         let (started, mut spawned, mut asked_to_leave) =
             (Instant::now(), None::<tokio::process::Child>, false);
-        while started.elapsed() < START_PATIENCE {
+        while started.elapsed() < START_TIMEOUT {
             match self.connect().await? {
                 Some(link) if link.build >= self.build || asked_to_leave => {
                     return Ok(current.insert(link).clone());
@@ -164,12 +162,8 @@ impl Client {
     }
 
     async fn connect(&self) -> Result<Option<Arc<Link>>> {
-        let connected = platform::with_short_path(&socket_path(&self.home)?, |path| {
-            let stream = std::os::unix::net::UnixStream::connect(path)?;
-            stream.set_nonblocking(true)?;
-            UnixStream::from_std(stream)
-        });
-        let Ok((reader, writer)) = connected.map(UnixStream::into_split) else { return Ok(None) };
+        let Ok(socket) = platform::connect(&socket_path(&self.home)?) else { return Ok(None) };
+        let (reader, writer) = socket.into_split();
         let (out, mut lines) = (spawn_writer(writer), BufReader::new(reader).lines());
         let _ = out.send(ToDaemon::Hello { caller: self.caller.clone() });
         let silent = || {
@@ -177,7 +171,7 @@ impl Client {
                 .hint("It may be waiting for the keyring to be unlocked.")
         };
         let first =
-            tokio::time::timeout(START_PATIENCE, lines.next_line()).await.map_err(|_| silent())?;
+            tokio::time::timeout(START_TIMEOUT, lines.next_line()).await.map_err(|_| silent())?;
         let Some(ToClient::Welcome { build }) =
             first.ok().flatten().and_then(|line| serde_json::from_str(&line).ok())
         else {
@@ -226,7 +220,7 @@ impl Link {
         }
     }
 
-    async fn listen(self: Arc<Self>, mut lines: Lines<BufReader<OwnedReadHalf>>) {
+    async fn listen(self: Arc<Self>, mut lines: Lines<BufReader<platform::SocketReader>>) {
         let peer = |id| self.waiting.lock().get(&id).map(|waiting| waiting.peer.clone());
         let answer = |id, output| {
             let _ =

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabwright_core::{Caller, Home, Output, Result, platform};
 use tokio::io::AsyncWriteExt;
-use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::mpsc;
 
 pub use client::Client;
@@ -101,7 +100,7 @@ fn socket_path(home: &Home) -> Result<PathBuf> {
 
 /// Writes each message as a line, in order, without making its sender wait.
 fn spawn_writer<T: Serialize + Send + 'static>(
-    mut socket: OwnedWriteHalf,
+    mut socket: platform::SocketWriter,
 ) -> mpsc::UnboundedSender<T> {
     let (sender, mut queue) = mpsc::unbounded_channel::<T>();
     tokio::spawn(async move {

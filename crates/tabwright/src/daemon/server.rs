@@ -1,7 +1,6 @@
 //! The daemon's side of the socket.
 
 use std::collections::{BTreeSet, HashMap};
-use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +10,6 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tabwright_core::tool::{Block, MAX_REQUEST_BYTES};
 use tabwright_core::{Caller, Error, Home, Hosting, Output, Peer, Result, Service, platform};
-use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::sync::CancellationToken;
@@ -42,10 +40,7 @@ pub async fn serve(home: Home) -> Result<()> {
     // Held until the process is gone, and with it the connections to the keepers.
     std::mem::forget(lock);
     let _ = std::fs::remove_file(&socket);
-    let listener = platform::with_short_path(&socket, |path| UnixListener::bind(path))
-        .map_err(Error::io("listen on", &socket))?;
-    std::fs::set_permissions(&socket, std::fs::Permissions::from_mode(0o600))
-        .map_err(Error::io("protect", &socket))?;
+    let listener = platform::listen(&socket).map_err(Error::io("listen on", &socket))?;
     let daemon = Arc::new(Daemon {
         service: Service::new(home, Hosting::Daemon, crate::extensions()),
         build: Build::own(),
@@ -72,7 +67,7 @@ pub async fn serve(home: Home) -> Result<()> {
     tokio::select! {
         () = accept => {}
         () = unneeded => {}
-        () = crate::asked_to_quit() => {}
+        () = platform::asked_to_quit() => {}
         () = daemon.stop.cancelled() => {}
         () = daemon.hand_over.cancelled() => {}
     }
@@ -97,7 +92,7 @@ impl Daemon {
             && self.last_call.lock().elapsed() > IDLE_EXIT
     }
 
-    async fn talk(self: Arc<Self>, stream: UnixStream) {
+    async fn talk(self: Arc<Self>, stream: platform::Socket) {
         let (reader, writer) = stream.into_split();
         let connection = Arc::new(Connection {
             out: spawn_writer(writer),

@@ -20,7 +20,7 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tabwright_core::tool::MAX_REQUEST_BYTES;
-use tabwright_core::{Error, Result};
+use tabwright_core::{Error, Result, platform};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -72,9 +72,9 @@ impl Listener {
         let serving =
             axum::serve(socket, app).with_graceful_shutdown(draining.clone().cancelled_owned());
         let overdue = async {
-            tokio::join!(biased; crate::asked_to_quit(), async { crate::cli::say(greeting) });
+            tokio::join!(biased; platform::asked_to_quit(), async { crate::cli::say(greeting) });
             draining.cancel();
-            let _ = tokio::time::timeout(DRAIN, crate::asked_to_quit()).await;
+            let _ = tokio::time::timeout(DRAIN, platform::asked_to_quit()).await;
         };
         tokio::select! {
             _ = serving => {}
