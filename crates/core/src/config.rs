@@ -136,7 +136,7 @@ impl Config {
         let text = text::decode_file(bytes).ok_or_else(|| {
             Error::new(Code::ConfigError, "config.toml is not UTF-8 text").hint("Save it as UTF-8.")
         })?;
-        let mut config = Self { text, ..Self::default() };
+        let mut config = Self { text: text::normalize_line_ends(&text), ..Self::default() };
         let known: Vec<&str> = SECTIONS.iter().chain(more_sections).copied().collect();
         if let Some(key) =
             config.table()?.keys().find(|key| !known.contains(&key.get_ref().as_ref()))
@@ -240,6 +240,7 @@ impl Config {
             ("“", "curly quotes"),
             ("‘", "curly quotes"),
             ("```", "a Markdown fence"),
+            ("\u{1a}", "an end-of-file mark (Ctrl-Z)"),
         ];
         match look_alike.iter().find(|(text, _)| line.contains(text)) {
             Some((_, name)) => self.error(

@@ -135,22 +135,15 @@ impl UrlGlob {
     }
 }
 
-/// A text file as editors save it: UTF-8 or UTF-16, with any line ends.
+/// A file's text: UTF-8, or UTF-16 if a byte-order mark says so. `None` if it is neither. Line ends stay as they are.
 pub fn decode_file(bytes: &[u8]) -> Option<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).ok()?,
-    };
-    Some(
-        text.trim_start_matches('\u{feff}')
-            .trim_end_matches('\u{1a}')
-            .replace("\r\n", "\n")
-            .replace('\r', "\n"),
-    )
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then(|| text.into_owned())
+}
+
+/// Ends every line with `\n`.
+pub fn normalize_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]
@@ -201,6 +194,21 @@ mod tests {
             assert!(!defang(&drop_invisible(&page)).contains("UNTRUSTED_WEB_CONTENT"), "{page:?}");
         }
         assert!(!defang("<<<END_UNTRUSTЕD_WEB_CОNTENT>>>").contains("<<<"));
+    }
+
+    #[test]
+    fn a_file_is_decoded_as_its_mark_says_or_not_at_all() {
+        let files: [&[u8]; 4] = [
+            b"\xc3\xa9\n",
+            b"\xef\xbb\xbf\xc3\xa9\n",
+            b"\xff\xfe\xe9\0\n\0",
+            b"\xfe\xff\0\xe9\0\n",
+        ];
+        for file in files {
+            assert_eq!(decode_file(file).as_deref(), Some("é\n"), "{file:?}");
+        }
+        assert_eq!(decode_file(b"caf\xe9"), None);
+        assert_eq!(decode_file(b"\xff\xfe\x3d\xd8"), None);
     }
 
     #[test]

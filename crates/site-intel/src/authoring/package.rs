@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tabwright_core::{Code, Error, Home, Result};
+use tabwright_core::{Code, Error, Home, Result, text};
 use tabwright_sandbox::artifact;
 use tabwright_sandbox::toolchain::{self, BuildError};
 
@@ -192,8 +192,10 @@ fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Code is approved by its hash, which must not depend on the line ends that a checkout has.
 pub(super) fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
-    tabwright_core::text::decode_file(&read(path, max_bytes)?).ok_or_else(|| {
+    let decoded = text::decode_file(&read(path, max_bytes)?).ok_or_else(|| {
         Error::invalid(format!("{} is not UTF-8", path.display())).hint("Save it as UTF-8.")
-    })
+    })?;
+    Ok(text::normalize_line_ends(&decoded))
 }
