@@ -14,6 +14,7 @@ mod ids;
 pub mod mask;
 pub mod page;
 pub mod platform;
+pub mod schema;
 pub mod security;
 mod service;
 pub mod session;

@@ -74,6 +74,7 @@ pub struct Tool {
     refused: Vec<(&'static str, &'static str)>,
     make_schema: fn() -> Value,
     schema: OnceLock<Args>,
+    validator: OnceLock<crate::schema::Schema>,
     handler: Handler,
 }
 
@@ -110,6 +111,7 @@ impl Tool {
             refused: Vec::new(),
             make_schema: args::schema_of::<A>,
             schema: OnceLock::new(),
+            validator: OnceLock::new(),
             handler: Box::new(move |call, args| {
                 match serde_json::from_value(Value::Object(args)) {
                     Ok(args) => handler(call, args).boxed(),

@@ -3,17 +3,18 @@
 //! It departs from the standard in the caller's favour: defaults are filled in, a value sent as a string is read as the
 //! type asked for, and a parameter that the schema does not list is refused unless `additionalProperties` allows it.
 
+mod fit;
+mod parts;
 mod schema;
+mod wording;
 
-use regex::Regex;
 use serde_json::{Map, Value};
 
 pub use self::schema::check_schema;
 use crate::Failure;
 
 const MAX_DEPTH: usize = 32;
-/// Branches and references can multiply the work of one check.
-const MAX_STEPS: usize = 1 << 20;
+const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 /// The parameters as the adapter will see them.
@@ -34,9 +35,7 @@ pub fn check(schema: &Value, params: Value) -> Result<Value, Failure> {
     };
     let outcome = match unknown {
         Some(name) => Err(format!("params.{name} is unknown")),
-        None => {
-            Checker { root: schema, steps: 0, lenient: true }.fit(schema, &mut params, "params", 0)
-        }
+        None => fit::fit(schema, &mut params),
     };
     outcome
         .map(|()| params)
@@ -63,197 +62,6 @@ fn one_or_many(value: &Value) -> &[Value] {
 
 fn resolve<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
     root.pointer(reference.as_str()?.strip_prefix('#')?)
-}
-
-fn is_a(value: &Value, kind: &Value) -> bool {
-    match (kind.as_str().unwrap_or_default(), value) {
-        ("integer", Value::Number(number)) => !number.is_f64(),
-        ("number", Value::Number(_))
-        | ("string", Value::String(_))
-        | ("boolean", Value::Bool(_))
-        | ("array", Value::Array(_))
-        | ("object", Value::Object(_))
-        | ("null", Value::Null) => true,
-        _ => false,
-    }
-}
-
-/// What else a model may have meant by `value`.
-fn respellings(value: &Value) -> Vec<Value> {
-    match value {
-        Value::String(text) => serde_json::from_str(text).into_iter().collect(),
-        Value::Number(number) if !number.is_f64() => vec![number.to_string().into()],
-        Value::Number(number) => {
-            let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 9e15);
-            whole.map(|float| (float as i64).into()).into_iter().collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-struct Checker<'a> {
-    root: &'a Value,
-    steps: usize,
-    /// Whether a value may be respelled to fit.
-    lenient: bool,
-}
-
-impl Checker<'_> {
-    fn fit(
-        &mut self,
-        schema: &Value,
-        value: &mut Value,
-        at: &str,
-        depth: usize,
-    ) -> Result<(), String> {
-        self.steps += 1;
-        if depth > 2 * MAX_DEPTH || self.steps > MAX_STEPS {
-            return Err(format!("{at} is too deep or too large to check"));
-        }
-        if schema == false {
-            return Err(format!("{at} is unknown"));
-        }
-        for part in
-            resolve(self.root, &schema["$ref"]).into_iter().chain(one_or_many(&schema["allOf"]))
-        {
-            self.fit(part, value, at, depth + 1)?;
-        }
-        for branches in [&schema["anyOf"], &schema["oneOf"]].into_iter().filter_map(Value::as_array)
-        {
-            self.fit_any(branches, value, at, depth + 1)?;
-        }
-        let kinds = one_or_many(&schema["type"]);
-        if !kinds.is_empty()
-            && !self.respell(value, |value| kinds.iter().any(|kind| is_a(value, kind)))
-        {
-            let kinds: Vec<_> = kinds.iter().filter_map(Value::as_str).collect();
-            return Err(format!("{at} must be of type {}", kinds.join(" or ")));
-        }
-        let choices =
-            schema.get("const").map_or(one_or_many(&schema["enum"]), std::slice::from_ref);
-        if !choices.is_empty() && !self.respell(value, |value| choices.contains(value)) {
-            return Err(format!("{at} must be one of {}", Value::from(choices)));
-        }
-        check_bounds(schema, value).map_err(|why| format!("{at} must {why}"))?;
-        match value {
-            Value::Object(fields) => self.fit_fields(schema, fields, at, depth + 1),
-            Value::Array(items) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
-                let part = schema["prefixItems"].get(index).unwrap_or(&schema["items"]);
-                self.fit(part, item, &format!("{at}[{index}]"), depth + 1)
-            }),
-            _ => Ok(()),
-        }
-    }
-
-    fn respell(&self, value: &mut Value, fits: impl Fn(&Value) -> bool) -> bool {
-        fits(value)
-            || self.lenient
-                && respellings(value).into_iter().find(fits).map(|other| *value = other).is_some()
-    }
-
-    /// A branch that fits the value as it is wins over one that fits a respelling.
-    fn fit_any(
-        &mut self,
-        branches: &[Value],
-        value: &mut Value,
-        at: &str,
-        depth: usize,
-    ) -> Result<(), String> {
-        let lenient = self.lenient;
-        let mut reasons = Vec::new();
-        for leniently in [false, true].into_iter().take(1 + usize::from(lenient)) {
-            reasons.clear();
-            for branch in branches {
-                let mut candidate = value.clone();
-                self.lenient = leniently;
-                let outcome = self.fit(branch, &mut candidate, at, depth);
-                self.lenient = lenient;
-                match outcome {
-                    Ok(()) => {
-                        *value = candidate;
-                        return Ok(());
-                    }
-                    Err(why) if self.steps > MAX_STEPS || depth > 2 * MAX_DEPTH => return Err(why),
-                    Err(why) => reasons.push(why),
-                }
-            }
-        }
-        reasons.dedup();
-        Err(reasons.join(", or ").chars().take(500).collect())
-    }
-
-    fn fit_fields(
-        &mut self,
-        schema: &Value,
-        fields: &mut Map<String, Value>,
-        at: &str,
-        depth: usize,
-    ) -> Result<(), String> {
-        let required = one_or_many(&schema["required"]);
-        for (name, part) in schema["properties"].as_object().into_iter().flatten() {
-            // Models send null for a parameter that they mean to leave out.
-            if fields.get(name) == Some(&Value::Null)
-                && self.fit(part, &mut Value::Null, at, depth).is_err()
-            {
-                fields.shift_remove(name);
-            }
-            if let Some(default) = part.get("default").filter(|default| !default.is_null()) {
-                fields.entry(name).or_insert_with(|| default.clone());
-            }
-        }
-        if let Some(name) =
-            required.iter().filter_map(Value::as_str).find(|name| !fields.contains_key(*name))
-        {
-            return Err(format!("{at}.{name} is required"));
-        }
-        fields.iter_mut().try_for_each(|(name, field)| {
-            let part = schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]);
-            self.fit(part, field, &format!("{at}.{name}"), depth)
-        })
-    }
-}
-
-fn check_bounds(schema: &Value, value: &Value) -> Result<(), String> {
-    let (size, low, high, unit) = match value {
-        Value::Number(number) => (number.as_f64().unwrap_or_default(), "minimum", "maximum", ""),
-        Value::String(text) => {
-            (text.chars().count() as f64, "minLength", "maxLength", " characters long")
-        }
-        Value::Array(items) => (items.len() as f64, "minItems", "maxItems", " items long"),
-        _ => return Ok(()),
-    };
-    let exclusive = |key| schema[key].as_f64().filter(|_| value.is_number());
-    let broken = [
-        schema[low]
-            .as_f64()
-            .filter(|bound| size < *bound)
-            .map(|bound| format!("be at least {bound}{unit}")),
-        schema[high]
-            .as_f64()
-            .filter(|bound| size > *bound)
-            .map(|bound| format!("be at most {bound}{unit}")),
-        exclusive("exclusiveMinimum")
-            .filter(|bound| size <= *bound)
-            .map(|bound| format!("be over {bound}")),
-        exclusive("exclusiveMaximum")
-            .filter(|bound| size >= *bound)
-            .map(|bound| format!("be under {bound}")),
-    ];
-    if let Some(why) = broken.into_iter().flatten().next() {
-        return Err(why);
-    }
-    match (value, schema["pattern"].as_str()) {
-        (Value::String(text), Some(pattern))
-            if Regex::new(pattern).is_ok_and(|regex| !regex.is_match(text)) =>
-        {
-            Err(format!("match {pattern}"))
-        }
-        (Value::Array(items), _) if schema["uniqueItems"] == true => {
-            let distinct: std::collections::HashSet<_> = items.iter().collect();
-            if distinct.len() == items.len() { Ok(()) } else { Err("not repeat an item".into()) }
-        }
-        _ => Ok(()),
-    }
 }
 
 #[cfg(test)]
@@ -318,6 +126,49 @@ mod tests {
     fn a_schema_that_refers_to_itself_ends() {
         assert!(check(&json!({"$ref": "#"}), json!({})).is_err());
         assert!(check(&json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}]}), json!({})).is_err());
+    }
+
+    #[test]
+    fn references_that_double_the_work_at_each_step_are_refused() {
+        let twice =
+            |next: usize| json!({"allOf": vec![json!({"$ref": format!("#/$defs/{next}")}); 2]});
+        let definitions: Map<_, _> = (0..28).map(|n| (n.to_string(), twice(n + 1))).collect();
+        let schema = json!({"$ref": "#/$defs/0", "$defs": definitions});
+        let failure = check(&schema, json!({})).unwrap_err();
+        assert_eq!(failure.message, "params is too deep or too large to check");
+    }
+
+    #[test]
+    fn schemas_that_bend_the_standard_keep_their_meaning() {
+        for (rules, accepted, refused) in [
+            (json!({"oneOf": [{"type": "integer"}, {"type": "number"}]}), json!(1), json!("x")),
+            (json!({"type": ["string", "string"], "enum": []}), json!("a"), json!([])),
+            (json!({"minLength": -1, "maxLength": 2.5}), json!("ab"), json!("abc")),
+            (json!({"required": ["a", "a"], "allOf": []}), json!({"a": 1}), json!({})),
+            (json!({"pattern": r"^\w+\b$", "format": "email"}), json!("café"), json!("a b")),
+            (json!({"$ref": "#/x-shared/a b", "$id": 5, "title": 1}), json!(true), json!(1)),
+            (json!({"prefixItems": [{"const": 1}], "items": false}), json!([1]), json!([1, 1])),
+        ] {
+            let schema = json!({
+                "$schema": "mine",
+                "properties": {"it": rules},
+                "x-shared": {"a b": {"type": "boolean"}},
+            });
+            check_schema(&schema).unwrap();
+            let given = json!({"it": accepted});
+            assert_eq!(check(&schema, given.clone()).unwrap(), given);
+            let failure = check(&schema, json!({"it": refused})).unwrap_err();
+            assert!(failure.message.starts_with("params.it"), "{}", failure.message);
+        }
+    }
+
+    #[test]
+    fn a_pages_schema_is_enforced_as_far_as_it_is_understood() {
+        let rules = json!({"type": "string", "required": true, "pattern": "(?=x)", "not": {}});
+        let schema = json!({"properties": {"it": rules, "other": "string"}});
+        assert_eq!(check(&schema, json!({"it": 1})).unwrap(), json!({"it": "1"}));
+        let failure = check(&schema, json!({"it": []})).unwrap_err();
+        assert_eq!(failure.message, "params.it must be of type string");
     }
 
     #[test]

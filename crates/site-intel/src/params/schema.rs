@@ -3,10 +3,9 @@
 use regex::Regex;
 use serde_json::Value;
 
-use super::{MAX_DEPTH, one_or_many, resolve};
+use super::{MAX_DEPTH, TYPES, one_or_many, resolve};
 
 const MAX_SCHEMA: usize = 32 << 10;
-const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
 const BOUNDS: [&str; 8] = [
     "minimum",
     "maximum",
