@@ -18,6 +18,7 @@ mod recording;
 mod recovery;
 mod refs;
 mod relay;
+mod released;
 mod sdk;
 mod seeing;
 mod sites;
