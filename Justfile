@@ -60,6 +60,10 @@ fuzz *options: (setup "fuzz")
 package *options: setup
     @scripts/package.sh "$@"
 
+# Compile the extensions of each released commit, unchanged, against today's core
+check-released:
+    @scripts/check-released.sh
+
 # Check the dependencies' licences and the GitHub workflow
 lint-release: (setup "release")
     PATH="$PWD/.tools/bin:$PATH" cargo deny --locked check licenses sources
