@@ -1,18 +1,16 @@
 // The figures of docs/performance.md. Usage: node speed.js BINARY [ROUNDS]
 import assert from "node:assert";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { extname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { serve } from "../sdk/support.js";
 import { Client } from "./client.js";
 
 const [binary, rounds] = [resolve(process.argv[2]), Number(process.argv[3] ?? 5)];
 const run = (program, args, env) => execFileSync(program, args, { env, encoding: "utf8" });
 const docs = `${run("rustc", ["--print", "sysroot"]).trim()}/share/doc/rust/html`;
 const BIG = "/std/vec/struct.Vec.html";
-const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
 
 /** A form over a table. A row's button shows its result after one request. */
 const desk = (rows) => `<label>Memo <input></label><p role=status id=outcome>Idle</p>
@@ -23,24 +21,14 @@ const desk = (rows) => `<label>Memo <input></label><p role=status id=outcome>Idl
       `<tr><td><a href="#${n}">Parcel ${n}</a><td>${n + 2} kg<td><button onclick="ship(${n})">Ship ${n}</button>`,
   ).join("")}</table>`;
 
-function page(path) {
-  if (path === "/shipped") return "ok";
-  if (path === "/desk.html") return desk(60);
-  if (path === "/small.html") return desk(10);
-  const file = readFileSync(join(docs, path.replace(".desk", "")));
-  return path.includes(".desk") ? String(file).replace(/<section id="main-content"[^>]*>/, `$&${desk(10)}`) : file;
-}
-
-const server = createServer((request, response) => {
-  const { pathname } = new URL(request.url, "http://bench");
-  try {
-    response.setHeader("content-type", TYPES[extname(pathname)] ?? "text/plain").end(page(pathname));
-  } catch {
-    response.writeHead(404).end();
-  }
+const site = await serve(docs, ({ pathname }, file) => {
+  if (pathname === "/shipped") return "ok";
+  if (pathname === "/desk.html") return desk(60);
+  if (pathname === "/small.html") return desk(10);
+  if (!pathname.includes(".desk")) return file;
+  const page = readFileSync(join(docs, pathname.replace(".desk", "")), "utf8");
+  return page.replace(/<section id="main-content"[^>]*>/, `$&${desk(10)}`);
 });
-await once(server.listen(0, "127.0.0.1"), "listening");
-const site = `http://127.0.0.1:${server.address().port}`;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const refOf = (view, name) => new RegExp(`"${name}" \\[ref=(e\\d+)`).exec(view)[1];
@@ -120,4 +108,3 @@ for (const [figure, values] of samples) {
   const value = median(values);
   console.log(figure.padEnd(42), value.toFixed(value < 10 ? 2 : 0).padStart(8));
 }
-server.close();

@@ -17,7 +17,7 @@ const TYPES = {
   ".svg": "image/svg+xml",
 };
 
-/** Serves a folder on loopback, and returns its address.
+/** Serves a folder on loopback, and returns its address. `amend` may change a file, or make up a page where there is none.
  * @param {string} folder @param {(url: URL, file: Buffer | null) => Buffer | string | null} amend */
 export async function serve(folder, amend = (_, file) => file) {
   const server = createServer(async (request, response) => {
