@@ -74,8 +74,13 @@ miniwob *tasks: (setup "miniwob")
     cargo build --locked --workspace
     @node tests/miniwob/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" .tools/miniwob/miniwob/html "$@"
 
-# Check formatting, lints and types
+# Bundle the page scripts into crates/*/bundles/, after a change to their sources
+bundle: (setup "bundle")
+    @node scripts/bundle.js
+
+# Check formatting, lints and types, and that the bundles match their sources
 lint:
+    node scripts/bundle.js --check
     cargo fmt --all --check
     npx eslint --max-warnings 0 .
     npx tsc

@@ -143,10 +143,13 @@ if [ "${1:-}" = test ]; then
 elif [ "${1:-}" = miniwob ]; then
   need pip3 python3-pip python
   need npm "nodejs npm" node
+elif [ "${1:-}" = bundle ]; then
+  need npm "nodejs npm" node
 fi
 install_packages
 
 case "${1:-}" in
+  bundle) install_npm . "the linters and test packages" ;;
   fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;
   release)
     install_tool cargo-deny cargo install --quiet --locked --debug --root .tools cargo-deny

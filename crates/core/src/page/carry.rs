@@ -8,7 +8,7 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use super::frame::{Frame, gone};
-use super::script::{Evaluated, as_function};
+use super::script::Evaluated;
 use crate::{Code, Error, Result};
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -16,10 +16,7 @@ const MAX_BYTES: u64 = 64 << 20;
 const CHUNK_BYTES: usize = 512 << 10;
 
 static RECEIVER: LazyLock<String> = LazyLock::new(|| {
-    format!(
-        "function () {{ return {}(this) }}",
-        as_function(&[include_str!("js/files.js")], "receiver")
-    )
+    format!("function () {{ return {}(this) }}", include_str!("../../bundles/file-receiver.js"))
 });
 
 /// Files that have been read, each with its name, type and date.

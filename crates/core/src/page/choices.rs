@@ -142,7 +142,7 @@ impl Actor<'_> {
             let mut shown = self.options_when(list, |_| true).await?;
             if shown.is_empty() {
                 or_retry!(self.try_click(list, Press::default(), attempt).await?);
-                list.frame.ask::<IgnoredAny>("rest", json!([200])).await?;
+                list.frame.ask::<IgnoredAny>("waitUntilQuiet", json!([200])).await?;
                 shown =
                     self.options_when(list, |shown| field.searches || !shown.is_empty()).await?;
             }

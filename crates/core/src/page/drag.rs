@@ -68,7 +68,7 @@ impl Actor<'_> {
             for nudge in [NUDGE / 2.0, NUDGE] {
                 self.carry(Point { x: start.x + nudge, y: start.y + nudge / 4.0 }).await?;
             }
-            source.frame.ask::<IgnoredAny>("rest", json!([50])).await?;
+            source.frame.ask::<IgnoredAny>("waitUntilQuiet", json!([50])).await?;
             base = self
                 .drop_point(target)
                 .await
@@ -83,7 +83,7 @@ impl Actor<'_> {
         // Some pages learn where the pointer is only from a second move there.
         self.carry(end).await?;
         // A framework works out what is under the pointer over several renders, and a quicker drop lands short.
-        source.frame.ask::<IgnoredAny>("rest", json!([300])).await?;
+        source.frame.ask::<IgnoredAny>("waitUntilQuiet", json!([300])).await?;
         self.emit(at, &Input::Drag { from: start, to: end });
 
         let carried = self.page.state.lock().drag.take();
@@ -123,7 +123,7 @@ impl Actor<'_> {
     async fn saw_drop(self, target: &Element) -> Result<bool> {
         for _ in 0..10 {
             let seen = self.afterwards(async {
-                target.frame.ask::<IgnoredAny>("rest", json!([50])).await?;
+                target.frame.ask::<IgnoredAny>("waitUntilQuiet", json!([50])).await?;
                 target.frame.witness(false).await
             });
             if seen.await?.is_none_or(|seen| seen.saw("drop")) {

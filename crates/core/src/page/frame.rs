@@ -1,6 +1,6 @@
 //! One document in a frame, and the engine script that answers for it.
 
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -17,36 +17,8 @@ use super::{Page, unseen};
 use crate::cdp::{Cdp, mend_surrogates};
 use crate::{Code, Error, Result};
 
-/// The modules of `js/` as one expression. They import only from each other, and no top-level name is used twice.
-static ENGINE: LazyLock<String> = LazyLock::new(|| {
-    let modules = [
-        include_str!("js/dom.js"),
-        include_str!("js/schedule.js"),
-        include_str!("js/editor.js"),
-        include_str!("js/hint.js"),
-        include_str!("js/roles.js"),
-        include_str!("js/names.js"),
-        include_str!("js/context.js"),
-        include_str!("js/watch.js"),
-        include_str!("js/rest.js"),
-        include_str!("js/refs.js"),
-        include_str!("js/lines.js"),
-        include_str!("js/clickable.js"),
-        include_str!("js/tree.js"),
-        include_str!("js/unseen.js"),
-        include_str!("js/report.js"),
-        include_str!("js/text.js"),
-        include_str!("js/query.js"),
-        include_str!("js/aim.js"),
-        include_str!("js/guard.js"),
-        include_str!("js/fields.js"),
-        include_str!("js/drag.js"),
-        include_str!("js/scroll.js"),
-        include_str!("js/cover.js"),
-        include_str!("js/engine.js"),
-    ];
-    format!("{}()", super::script::as_function(&modules, "createEngine"))
-});
+/// An expression that creates the engine of `js/engine.js`.
+const ENGINE: &str = concat!(include_str!("../../bundles/engine.js"), "()");
 
 /// How long a frame other than the main one may keep a view waiting, and how long once it has done so.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -186,7 +158,7 @@ impl Frame {
             let context_id = world.execution_context_id;
             let created: Evaluated = self
                 .cdp
-                .call("Runtime.evaluate", json!({ "expression": *ENGINE, "contextId": context_id }))
+                .call("Runtime.evaluate", json!({ "expression": ENGINE, "contextId": context_id }))
                 .await?;
             let object_id = created.or_internal()?.object_id.ok_or_else(gone)?;
             Ok(Engine { object_id, context_id })

@@ -59,7 +59,7 @@ pub fn as_function(modules: &[&str], name: &str) -> String {
 static TO_PLAIN: LazyLock<String> = LazyLock::new(|| {
     format!(
         "async function () {{ return {}(await this) }}",
-        as_function(&[include_str!("js/plain.js")], "plain")
+        include_str!("../../bundles/to-plain-data.js")
     )
 });
 

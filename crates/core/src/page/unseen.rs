@@ -2,7 +2,7 @@
 //! closed shadow roots are, and which elements listen for a pointer.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::Frame;
-use super::script::{Evaluated, as_function};
+use super::script::Evaluated;
 use crate::Result;
 use crate::tab::console::RemoteObject;
 
@@ -191,15 +191,14 @@ impl Frame {
 
     /// Has the page's own world point out the listeners that matter. False if that cannot be relied on.
     async fn hear_listeners(self: &Arc<Self>) -> Result<bool> {
-        static POINT_OUT: LazyLock<String> =
-            LazyLock::new(|| as_function(&[include_str!("js/listeners.js")], "pointOutListeners"));
+        const POINT_OUT: &str = include_str!("../../bundles/point-out-listeners.js");
         // A page could notice it.
         if self.parent.is_some() || self.page()?.tab()?.session()?.options.stealth {
             return Ok(false);
         }
         let token = json!(format!("{:x}", fastrand::u64(..)));
         let kinds = json!(BTreeMap::from(LISTENER_KINDS));
-        let expression = format!("{}(getEventListeners, {kinds}, {token})", *POINT_OUT);
+        let expression = format!("{POINT_OUT}(getEventListeners, {kinds}, {token})");
         self.ask::<usize>("hearListeners", json!([token])).await?;
         let params =
             json!({ "expression": expression, "includeCommandLineAPI": true, "silent": true });

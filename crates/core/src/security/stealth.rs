@@ -43,7 +43,7 @@ async fn major_version(chrome: &Launched) -> Option<u32> {
 }
 
 pub(super) fn correct(session: &Session, cdp: &Cdp) {
-    let source = crate::page::script::as_function(&[include_str!("stealth.js")], "hideWebdriver");
+    let source = include_str!("../../bundles/hide-webdriver.js");
     cdp.fire(
         "Page.addScriptToEvaluateOnNewDocument",
         json!({ "source": format!("{source}()"), "runImmediately": true }),

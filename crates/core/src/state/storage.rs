@@ -1,6 +1,6 @@
 //! An origin's localStorage, sessionStorage and IndexedDB.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 use crate::browser::{Scratch, Source};
 use crate::cdp::Cdp;
 use crate::page::Page;
-use crate::page::script::{Evaluated, as_function};
+use crate::page::script::Evaluated;
 use crate::{Code, Error, Result, Session, Tab};
 
-static IN_ORIGIN: LazyLock<String> =
-    LazyLock::new(|| as_function(&[include_str!("storage.js")], "inOrigin"));
+const IN_ORIGIN: &str = include_str!("../../bundles/web-storage.js");
 const WORLD: &str = "tabwright-storage";
 /// For a question that a working page answers at once.
 const QUICK: Duration = Duration::from_secs(3);
@@ -29,7 +28,7 @@ pub struct Item {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Shared {
     pub local: Vec<Item>,
-    /// JSON that only `storage.js` reads. It may be nested too deeply to parse here.
+    /// JSON that only `web-storage.js` reads. It may be nested too deeply to parse here.
     pub databases: String,
     /// What could not be saved.
     #[serde(default)]
@@ -69,7 +68,7 @@ async fn run<T: DeserializeOwned>(
         .await?;
     let params = json!({
         "executionContextId": world["executionContextId"],
-        "functionDeclaration": format!("(...args) => {}(...args)", *IN_ORIGIN),
+        "functionDeclaration": format!("(...args) => {IN_ORIGIN}(...args)"),
         "arguments": [{ "value": origin }, { "value": operation }, { "value": data }],
         "awaitPromise": true,
         "returnByValue": true,
@@ -166,8 +165,7 @@ pub async fn write_session(tab: &Arc<Tab>, origin: &str, items: &[Item]) -> Resu
     }
     let page = tab.page().await?;
     let source = format!(
-        "{}({}, 'writeSession', {}).catch(() => {{}})",
-        *IN_ORIGIN,
+        "{IN_ORIGIN}({}, 'writeSession', {}).catch(() => {{}})",
         json!(origin),
         json!(items)
     );

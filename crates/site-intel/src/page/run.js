@@ -1,6 +1,6 @@
 // What the host calls in an adapter's isolated world.
 
-import { compile } from "./compile.js";
+import { check, compile } from "./compile.js";
 import { Visit, equip } from "./context.js";
 import { Failure, bodyOf } from "./replies.js";
 
@@ -13,7 +13,7 @@ const world = /** @type {{running?: Map<string, AbortController>, confined?: boo
 const running = (world.running ??= new Map());
 
 /** Ends a call's requests, and refuses its later ones. @param {string} id */
-export function abort(id) {
+function abort(id) {
   running.get(id)?.abort(new Failure("timeout", "The adapter ran out of time"));
 }
 
@@ -56,7 +56,7 @@ async function attempt(task, work) {
 }
 
 /** Runs a JavaScript adapter. Its result comes back as JSON text. @param {Task & {code: string, operation: string, writes: boolean, params: string}} task */
-export function run(task) {
+function run(task) {
   return attempt(task, async ({ context, fetch }) => {
     const built = compile(task.code);
     if (!("compiled" in built)) throw new Failure("adapter_failed", built.message);
@@ -88,7 +88,7 @@ async function requirePolicy() {
  * One request for an adapter that runs outside the page. Bodies are in base64.
  * @param {Task & {method: string, url: string, headers: [string, string][], body: string | null}} task
  */
-export function send(task) {
+function send(task) {
   return attempt(task, async ({ fetch }) => {
     await requirePolicy();
     const { method, url, headers } = task;
@@ -103,7 +103,7 @@ export function send(task) {
 }
 
 /** @param {Task & {selector: string}} task */
-export function texts(task) {
+function texts(task) {
   return attempt(task, async () => {
     const found = [...document.querySelectorAll(task.selector)].map((element) =>
       (element instanceof HTMLElement ? element.innerText : (element.textContent ?? "")).toWellFormed(),
@@ -112,3 +112,6 @@ export function texts(task) {
     return found;
   });
 }
+
+/** The host calls these by name. */
+export const hostFunctions = { abort, check, run, send, texts };

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tabwright_core::page::script::as_function;
 use tabwright_core::page::{Page, Readiness};
 use tabwright_core::{Code, Error, Tab};
 
@@ -16,13 +15,7 @@ const SYNTAX_PATIENCE: Duration = Duration::from_secs(10);
 
 /// The page-side modules as one function of a function's name and its argument.
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let files = [
-        include_str!("compile.js"),
-        include_str!("replies.js"),
-        include_str!("context.js"),
-        include_str!("run.js"),
-    ];
-    let functions = as_function(&files, "{ check, run, send, texts, abort }");
+    let functions = include_str!("../../bundles/adapter-runner.js");
     format!("function (name, task) {{ return {functions}[name](task) }}")
 });
 

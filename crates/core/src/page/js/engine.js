@@ -1,25 +1,25 @@
 // What the host can ask of a frame. Elements go by their ids, and results are plain data.
-import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./aim.js";
-import { currentRoute } from "./context.js";
-import { closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, squash } from "./dom.js";
-import { nextTask } from "./schedule.js";
-import { drawnBoxes, maskField } from "./cover.js";
-import { landing, pastMiddle } from "./drag.js";
-import { offerPaste } from "./editor.js";
-import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./fields.js";
-import { disarm, follow, guard, guardPointer, witnessDrop, witnessPointer } from "./guard.js";
-import { search, select, standIn } from "./query.js";
-import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./refs.js";
-import { changedRows, distrustAround, rowOf, wholeView } from "./report.js";
-import { noteAction, noteInsertion, rest } from "./rest.js";
-import { roleOf, statesOf, valueOf } from "./roles.js";
-import { scrollWithin } from "./scroll.js";
-import { safeHtml, visibleText } from "./text.js";
-import { refresh, tree } from "./tree.js";
-import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./unseen.js";
-import { activity, catchUp, markDirty, observe, stopWatching } from "./watch.js";
+import { offerPaste } from "./dom/editor.js";
+import { closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, squash } from "./dom/flat-tree.js";
+import { activity, catchUp, markDirty, observe, stopWatching } from "./dom/mutations.js";
+import { roleOf, statesOf, valueOf } from "./dom/roles.js";
+import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./host/cdp-findings.js";
+import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./input/aim.js";
+import { landing, pastMiddle } from "./input/drag.js";
+import { beginTyping, chooseOptions, commit, controlOf, fieldState, fieldText, setValue } from "./input/fields.js";
+import { disarm, follow, guard, guardPointer, witnessDrop, witnessPointer } from "./input/guard.js";
+import { scrollWithin } from "./input/scroll.js";
+import { currentRoute } from "./locate/context.js";
+import { search, select, standIn } from "./locate/query.js";
+import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./locate/refs.js";
+import { noteAction, noteInsertion, waitUntilQuiet } from "./settle/quiet.js";
+import { nextTask } from "./settle/schedule.js";
+import { drawnBoxes, maskField } from "./view/masking.js";
+import { changedRows, distrustAround, rowOf, wholeView } from "./view/report.js";
+import { safeHtml, visibleText } from "./view/text.js";
+import { refresh, tree } from "./view/tree.js";
 
-/** @typedef {import("./aim.js").Point} Point */
+/** @typedef {import("./input/aim.js").Point} Point */
 
 /** @type {Map<string, WeakRef<HTMLElement>>} */
 const frameElements = new Map();
@@ -50,7 +50,7 @@ function actOn(id) {
   return el;
 }
 
-/** @param {import("./query.js").Match[]} matches @param {number} limit */
+/** @param {import("./locate/query.js").Match[]} matches @param {number} limit */
 function summarize(matches, limit) {
   const visible = matches.filter(({ el }) => isVisible(el) || isVisible(standIn(el)));
   const listed = (visible.length ? visible : matches).slice(0, limit).map(({ el, text }) => {
@@ -90,8 +90,8 @@ const methods = {
     if (!entries.length && document.visibilityState === "visible") await nextTask();
     return wholeView(scope ? elementFor(scope) : null, urls);
   },
-  /** @param {number} patience @param {boolean} framed */
-  rest: (patience, framed) => rest(acted.on, patience, framed),
+  /** @param {number} maxWaitMs @param {boolean} onlyTextSent */
+  waitUntilQuiet: (maxWaitMs, onlyTextSent) => waitUntilQuiet(acted.on, maxWaitMs, onlyTextSent),
   /** @param {boolean} scanned CDP has looked for what a walk cannot see. */
   changes(scanned) {
     if (acted.on?.isConnected) acknowledge(acted.on, acted.route);

@@ -110,7 +110,11 @@ impl Observation {
         let shown =
             |frame: &Arc<Frame>| frame.parent.is_none() || state.lock().shown.contains(&frame.id);
         let rest = |frame: Arc<Frame>| async move {
-            frame.unless_stuck(frame.ask::<IgnoredAny>("rest", json!([FOR_DOM_MS, framed]))).await
+            frame
+                .unless_stuck(
+                    frame.ask::<IgnoredAny>("waitUntilQuiet", json!([FOR_DOM_MS, framed])),
+                )
+                .await
         };
         let all = futures::future::try_join_all(
             self.page.frames().into_iter().filter(shown).map(rest).collect::<Vec<_>>(),

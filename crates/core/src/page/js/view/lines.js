@@ -1,7 +1,7 @@
 // Makes the lines of a snapshot from what the walk gathers, and drops what they would say twice.
-import { squash } from "./dom.js";
+import { squash } from "../dom/flat-tree.js";
+import { INTERACTIVE, NAMED_BY_CONTENT, statesOf } from "../dom/roles.js";
 import { hintFor } from "./hint.js";
-import { INTERACTIVE, NAMED_BY_CONTENT, statesOf } from "./roles.js";
 import { tree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Line} Line */

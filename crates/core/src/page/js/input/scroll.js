@@ -1,5 +1,5 @@
 // Scrolls the page, or a region in it.
-import { allElements, closest, isVisible } from "./dom.js";
+import { allElements, closest, isVisible } from "../dom/flat-tree.js";
 
 /** @param {Element} el @param {boolean} vertical */
 function canScroll(el, vertical) {

@@ -1,5 +1,5 @@
 // What tells an element from others of the same role and name: the row, card or heading it belongs to.
-import { UNDRAWN, childrenOf, isEditable, parentOf, squash } from "./dom.js";
+import { UNDRAWN, childrenOf, isEditable, parentOf, squash } from "../dom/flat-tree.js";
 
 /**
  * @typedef {object} Context

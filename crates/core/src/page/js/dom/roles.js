@@ -1,6 +1,6 @@
 // ARIA roles and states, after the HTML accessibility API mappings.
-import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./dom.js";
 import { editorText } from "./editor.js";
+import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./flat-tree.js";
 
 /** @param {string} list */
 const setOf = (list) => new Set(list.split(" "));

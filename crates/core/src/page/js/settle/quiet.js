@@ -1,7 +1,7 @@
-// Tells when the page is at rest. A frame takes 16 ms, so one is waited for only where something may come of it.
-import { isWithin } from "./dom.js";
+// Tells when the page has gone quiet. A frame takes 16 ms, so one is waited for only where something may come of it.
+import { isWithin } from "../dom/flat-tree.js";
+import { activity, catchUp, markDirty } from "../dom/mutations.js";
 import { nextFrame, nextTask, scheduledByPage } from "./schedule.js";
-import { activity, catchUp, markDirty } from "./watch.js";
 
 const MOVING =
   /^(transform|translate|scale|rotate|offset|left|right|top|bottom|inset|margin|padding|(max|min)?(width|height))/i;
@@ -51,7 +51,7 @@ export function mayMove(el) {
   return performance.now() - stirredAt < 120 || animations(MOVING, () => true).length > 0;
 }
 
-/** Not if the page has changed words alone since the last one, and has asked for no frame or timer. */
+/** Another frame can show nothing new if the page has changed words alone, and has asked for no frame or timer. */
 function frameMatters() {
   return (
     activity.scrolledAt > since.framedAt ||
@@ -61,20 +61,21 @@ function frameMatters() {
   );
 }
 
-/** Waits until a frame passes with no change, for at most `patience` ms.
- * @param {Element | null} target Its own transitions are feedback, and not waited for.
- * @param {number} patience
- * @param {boolean} framed No input has been sent, other than text, since the last frame that was waited for. */
-export async function rest(target, patience, framed) {
-  const deadline = performance.now() + patience;
+/** Waits until a frame passes with no change, for at most `maxWaitMs`.
+ * @param {Element | null} target The target's own transitions are feedback, and not waited for.
+ * @param {number} maxWaitMs
+ * @param {boolean} onlyTextSent The host has sent no key or pointer to any frame of the page since its last wait. Only
+ *   the host can tell, as a document hears nothing of input to another. Whether a frame is needed is decided here. */
+export async function waitUntilQuiet(target, maxWaitMs, onlyTextSent) {
+  const deadline = performance.now() + maxWaitMs;
   const matters = (/** @type {Element} */ el) => !target || !isWithin(el, target);
   const ending = (/** @type {Animation} */ { effect, currentTime }) =>
     Number(effect?.getComputedTiming().endTime) - Number(currentTime) < deadline - performance.now();
-  for (let before = -1; performance.now() < deadline; framed = true) {
-    if (framed) await whenIdle();
+  for (let before = -1, maySkipFrame = onlyTextSent; performance.now() < deadline; maySkipFrame = true) {
+    if (maySkipFrame) await whenIdle();
     catchUp();
     const running = animations(REVEALING, matters).filter(ending);
-    if (!running.length && (before === activity.count || (framed && !frameMatters()))) return;
+    if (!running.length && (before === activity.count || (maySkipFrame && !frameMatters()))) return;
     before = activity.count;
     Object.assign(since, { reshapes: activity.reshapes, framedAt: performance.now() });
     for (const { effect } of running) markDirty(/** @type {Element} */ (/** @type {KeyframeEffect} */ (effect).target));

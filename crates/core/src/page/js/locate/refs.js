@@ -1,9 +1,9 @@
 // Refs stand for what the agent saw (a role, a name and a context), not for a DOM node, which a page may recycle.
+import { parentOf } from "../dom/flat-tree.js";
+import { churnOf } from "../dom/mutations.js";
+import { nameOf } from "../dom/names.js";
+import { roleOf } from "../dom/roles.js";
 import { NO_CONTEXT, contextOf, currentRoute, withoutTicking } from "./context.js";
-import { parentOf } from "./dom.js";
-import { nameOf } from "./names.js";
-import { roleOf } from "./roles.js";
-import { churnOf } from "./watch.js";
 
 /** @typedef {import("./context.js").Context} Context */
 /** @typedef {{el: Element, role: string, name: string, id: number}} Sighting */
@@ -20,7 +20,7 @@ import { churnOf } from "./watch.js";
  * @property {number} churn       How often its scope had changed when it was seen.
  * @property {boolean} twin       Another element had the same key, so the key cannot find it again.
  */
-/** @typedef {{seen: Sighting, context: Context, key: string, before: Entry | undefined}} Unplaced */
+/** @typedef {{seen: Sighting, context: Context, key: string, before: Entry | undefined}} Unbound */
 
 /** By id, which starts at 1. @type {Entry[]} */
 export const entries = [];
@@ -58,8 +58,8 @@ export function isIntact(entry) {
 export function register(sightings) {
   const memo = new Map();
   const route = currentRoute();
-  /** @type {Unplaced[]} */
-  const unplaced = [];
+  /** @type {Unbound[]} */
+  const unbound = [];
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const seen of sightings) {
@@ -72,10 +72,10 @@ export function register(sightings) {
       continue;
     }
     if (before) Object.assign(before, { el: null, former: new WeakRef(seen.el) });
-    unplaced.push({ seen, context, key, before });
+    unbound.push({ seen, context, key, before });
     counts.set(key, (counts.get(key) ?? 0) + 1);
   }
-  const unmatched = unplaced.filter((item) => {
+  const unmatched = unbound.filter((item) => {
     const old = byKey.get(item.key);
     const inherits = old && !old.twin && !old.el?.isConnected && old.route === route && counts.get(item.key) === 1;
     if (inherits) bind(old, item, route);
@@ -114,7 +114,7 @@ function newEntry() {
   return entry;
 }
 
-/** @param {Entry} entry @param {Omit<Unplaced, "before">} item @param {string} route */
+/** @param {Entry} entry @param {Omit<Unbound, "before">} item @param {string} route */
 function bind(entry, { seen, context, key }, route) {
   if (byKey.get(entry.key) === entry) byKey.delete(entry.key);
   const rival = byKey.get(key);
@@ -133,19 +133,19 @@ function bind(entry, { seen, context, key }, route) {
   seen.id = entry.id;
 }
 
-/** @param {Unplaced[]} unplaced */
-function contextsByLabel(unplaced) {
+/** @param {Unbound[]} unbound */
+function contextsByLabel(unbound) {
   /** @type {Map<string, string[]>} */
   const contexts = new Map();
   const add = (/** @type {string} */ label, /** @type {Context} */ context) =>
     contexts.get(label)?.push(wordsOf(context)) ?? contexts.set(label, [wordsOf(context)]);
   for (const entry of entries) if (entry.el?.isConnected) add(labelKey(entry), entry.context);
-  for (const item of unplaced) add(labelKey(item.seen), item.context);
+  for (const item of unbound) add(labelKey(item.seen), item.context);
   return contexts;
 }
 
 /** Whether an element that changed by itself is still the thing it was, and not a row filled with other data.
- * @param {Entry} entry @param {Unplaced} now @param {Map<string, string[]>} peers */
+ * @param {Entry} entry @param {Unbound} now @param {Map<string, string[]>} peers */
 function isSameThing(entry, now, peers) {
   const ticks = churnOf(now.context.scope ?? now.seen.el) - entry.churn >= 3;
   const contexts = peers.get(labelKey(now.seen)) ?? [];

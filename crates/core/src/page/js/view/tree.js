@@ -1,5 +1,4 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
-import { isClickable, listening, reactingRole } from "./clickable.js";
 import {
   UNDRAWN,
   childrenOf,
@@ -12,12 +11,13 @@ import {
   isVisible,
   parentOf,
   shadowOf,
-} from "./dom.js";
+} from "../dom/flat-tree.js";
+import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
+import { alreadyRead, nameOf } from "../dom/names.js";
+import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
+import { register, registerSoon, releaseRemoved } from "../locate/refs.js";
+import { isClickable, listening, reactingRole } from "./clickable.js";
 import { BREAK, GAP, joinText, newLine, optionLines, prune } from "./lines.js";
-import { alreadyRead, nameOf } from "./names.js";
-import { register, registerSoon, releaseRemoved } from "./refs.js";
-import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "./roles.js";
-import { activity, catchUp, dirty, markDirty, observe, stale } from "./watch.js";
 
 /**
  * @typedef {object} Line
@@ -64,7 +64,7 @@ export function refresh(whole, isLastStep) {
   if (root) visit(root, { pointer: false, pre: false, fresh, depth: 0 }, all);
   tree.lines = joinText(all, false);
   alreadyRead.clear();
-  (isLastStep ? registerSoon : register)(/** @type {import("./refs.js").Sighting[]} */ (wantRefs));
+  (isLastStep ? registerSoon : register)(/** @type {import("../locate/refs.js").Sighting[]} */ (wantRefs));
   if (fresh) releaseRemoved();
   wantRefs = [];
   stale.clear();

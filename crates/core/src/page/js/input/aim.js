@@ -1,11 +1,11 @@
 // Finds a point at which a pointer reaches an element and nothing else.
-import { boxesOf, closest, elementAt, isVisible, isWithin, parentOf } from "./dom.js";
-import { nextFrame, nextTask } from "./schedule.js";
-import { standIn } from "./query.js";
-import { idFor, sight } from "./refs.js";
-import { mayMove, whenIdle } from "./rest.js";
-import { INTERACTIVE, isDisabled, roleOf } from "./roles.js";
-import { activity } from "./watch.js";
+import { boxesOf, closest, elementAt, isVisible, isWithin, parentOf } from "../dom/flat-tree.js";
+import { activity } from "../dom/mutations.js";
+import { INTERACTIVE, isDisabled, roleOf } from "../dom/roles.js";
+import { standIn } from "../locate/query.js";
+import { idFor, sight } from "../locate/refs.js";
+import { mayMove, whenIdle } from "../settle/quiet.js";
+import { nextFrame, nextTask } from "../settle/schedule.js";
 
 /** @typedef {{x: number, y: number}} Point */
 /** Why an attempt failed. `by` is the element in the way. @typedef {{blocked: string, by?: Described}} Blocked */

@@ -1,7 +1,7 @@
 // Takes in what only CDP can find out: closed shadow roots, and which elements listen for a pointer.
-import { closedRoots, shadowOf } from "./dom.js";
-import { listening } from "./clickable.js";
-import { markDirty, observe } from "./watch.js";
+import { closedRoots, shadowOf } from "../dom/flat-tree.js";
+import { markDirty, observe } from "../dom/mutations.js";
+import { listening } from "../view/clickable.js";
 
 /** @type {Set<Element>} */
 const closedHosts = new Set();
@@ -55,7 +55,7 @@ export function adoptListeners(kinds, ...nodes) {
   nodes.forEach((node, i) => adoptListener(node, kinds[i]));
 }
 
-/** Adopts the elements that `listeners.js` points out, until called again. Returns how many there were.
+/** Adopts the elements that `point-out-listeners.js` points out, until called again. Returns how many there were.
  * @param {string | null} token */
 export function hearListeners(token) {
   const { end, count } = hearing;

@@ -1,6 +1,6 @@
 // The page's side of a drag.
-import { isWithin, parentOf } from "./dom.js";
-import { nextFrame, nextTask } from "./schedule.js";
+import { isWithin, parentOf } from "../dom/flat-tree.js";
+import { nextFrame, nextTask } from "../settle/schedule.js";
 
 /** A sortable list swaps two items only once the pointer is past the middle of the second.
  * @param {{x: number, y: number}} middle Of `target`. @param {Element} target @param {Element | null} source */

@@ -1,5 +1,5 @@
 // Accessible names, after the W3C accessible name computation.
-import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./dom.js";
+import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./flat-tree.js";
 import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
 
 /**

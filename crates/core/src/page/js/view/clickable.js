@@ -1,7 +1,7 @@
 // Which elements react to a pointer though no role says so.
-import { closest, parentOf } from "./dom.js";
+import { closest, parentOf } from "../dom/flat-tree.js";
+import { NAMED_BY_CONTENT, roleOf } from "../dom/roles.js";
 import { holdsControl } from "./lines.js";
-import { NAMED_BY_CONTENT, roleOf } from "./roles.js";
 
 /** @typedef {import("./tree.js").Part} Part */
 

@@ -1,7 +1,7 @@
 // Runs in the page's own world, where any global may have been replaced, so it leans on few.
 
 /** What JSON would lose (elements, maps, errors, cycles) in a form that it keeps. @param {unknown} root */
-export function plain(root) {
+export function toPlainData(root) {
   /** @param {any} value @param {unknown[]} above @returns {unknown} */
   const convert = (value, above) => {
     const type = typeof value;

@@ -1,8 +1,8 @@
 // Finds elements: by selector, and by what a person would call them.
-import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "./dom.js";
-import { labelsOf, labelsText, nameOf } from "./names.js";
+import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "../dom/flat-tree.js";
+import { labelsOf, labelsText, nameOf } from "../dom/names.js";
+import { INTERACTIVE, hasAuthorName, roleOf } from "../dom/roles.js";
 import { entryOf } from "./refs.js";
-import { INTERACTIVE, hasAuthorName, roleOf } from "./roles.js";
 
 /** `text` is what a search by text matched, so that the host can hide a match inside a secret.
  * @typedef {{el: Element, text?: string}} Match */

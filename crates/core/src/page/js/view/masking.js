@@ -1,5 +1,5 @@
 // Keeps hidden text off the screen, or says where on it that text is.
-import { passwords } from "./dom.js";
+import { passwords } from "../dom/flat-tree.js";
 
 /** Makes a field behave as a password field does: drawn as dots, and never read out. @param {Element} el */
 export function maskField(el) {

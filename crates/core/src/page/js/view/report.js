@@ -1,7 +1,7 @@
 // Hands the tree, or the part of it that changed, to the host as flat rows.
-import { frameIds, parentOf } from "./dom.js";
+import { frameIds, parentOf } from "../dom/flat-tree.js";
+import { markDirty } from "../dom/mutations.js";
 import { lineInView, linesOf, refresh, tree } from "./tree.js";
-import { markDirty } from "./watch.js";
 
 /** @typedef {import("./tree.js").Line} Line */
 /** Depth, role, name, states, value, id, and a link's address or a frame's id.

@@ -1,5 +1,5 @@
 // The page as a person reads it.
-import { UNDRAWN, contentOf, frameIds, isPassword } from "./dom.js";
+import { UNDRAWN, contentOf, frameIds, isPassword } from "../dom/flat-tree.js";
 
 /** Stands round a frame's id where the frame's text belongs. The host splits on it. */
 const FRAME_MARK = "\0";

@@ -1,8 +1,8 @@
 // Watches our own input arrive. What would land on another element is stopped before the page acts on it.
+import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "../dom/flat-tree.js";
+import { activity, catchUp } from "../dom/mutations.js";
+import { standIn } from "../locate/query.js";
 import { isControl, pointOn, reaches } from "./aim.js";
-import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "./dom.js";
-import { standIn } from "./query.js";
-import { activity, catchUp } from "./watch.js";
 
 /**
  * @typedef {object} Guard

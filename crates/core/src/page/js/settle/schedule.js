@@ -5,11 +5,11 @@ let scheduledByUs = 0;
 /** A sandboxed document refuses timers, ours too. */
 const isScriptless = matchMedia("(scripting: none)").matches;
 
-/** Resolves after the next frame, or soon anyway, as a hidden page draws none. */
-export function nextFrame(patience = 50) {
+/** Resolves after the next frame, or after `maxWaitMs`. A hidden page draws no frame, so it gets the short wait. */
+export function nextFrame(maxWaitMs = 50) {
   scheduledByUs++;
   const frame = new Promise((resolve) => requestAnimationFrame(resolve));
-  return Promise.race([frame, nextTask(document.hidden ? 50 : patience)]);
+  return Promise.race([frame, nextTask(document.hidden ? 50 : maxWaitMs)]);
 }
 
 /** Resolves after the timers that are already due. */

@@ -1,10 +1,10 @@
 // Reads and sets form fields. Text goes in as real input from the host; this file prepares and checks it.
-import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, squash } from "./dom.js";
-import { nextTask } from "./schedule.js";
-import { editorText } from "./editor.js";
+import { editorText } from "../dom/editor.js";
+import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, squash } from "../dom/flat-tree.js";
+import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "../dom/roles.js";
+import { standIn } from "../locate/query.js";
+import { nextTask } from "../settle/schedule.js";
 import { guardKeys } from "./guard.js";
-import { standIn } from "./query.js";
-import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "./roles.js";
 
 /** A refusal that waiting will not cure. @param {string} refused @param {string} hint */
 const refusal = (refused, hint) => ({ refused, hint });

@@ -1,6 +1,6 @@
 // Rich-text and code editors, which keep a document of their own and draw it, or a part of it, as editable markup.
-import { UNDRAWN } from "./dom.js";
-import { nextTask } from "./schedule.js";
+import { nextTask } from "../settle/schedule.js";
+import { UNDRAWN } from "./flat-tree.js";
 
 /** A line for each block, so that text read from an editor can be filled back. `innerText` puts two between paragraphs.
  * @param {Element} root */

@@ -1,7 +1,7 @@
 // Builds files inside a browser that cannot read our disk, and gives them to an input.
 
 /** @param {HTMLInputElement} input */
-export function receiver(input) {
+export function createFileReceiver(input) {
   /** @type {Uint8Array<ArrayBuffer>[][]} */
   const contents = [];
   return {

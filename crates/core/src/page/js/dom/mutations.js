@@ -1,5 +1,5 @@
 // Notices what changes, so that only that part is walked again.
-import { parentOf, passwords } from "./dom.js";
+import { parentOf, passwords } from "./flat-tree.js";
 
 /** Elements with a changed descendant. @type {Set<Element>} */
 export const stale = new Set();

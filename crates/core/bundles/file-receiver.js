@@ -1,0 +1,3 @@
+(()=>{/* Generated from crates/core/src/page/js/standalone/file-receiver.js by `./x bundle`. Do not edit. */"use strict";let bundleResult;
+function createFileReceiver(input){let contents=[];return{add(index,base64){let text=atob(base64),bytes=new Uint8Array(text.length);for(let at=0;at<text.length;at++)bytes[at]=text.charCodeAt(at);(contents[index]??=[]).push(bytes)},give(files){let transfer=new DataTransfer;files.forEach((file,index)=>transfer.items.add(new File(contents[index]??[],file.name,file))),contents.length=0,input.files=transfer.files,input.dispatchEvent(new Event("input",{bubbles:!0,composed:!0})),input.dispatchEvent(new Event("change",{bubbles:!0}))}}}bundleResult=createFileReceiver;
+return bundleResult})()
