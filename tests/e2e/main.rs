@@ -12,6 +12,7 @@ mod inspecting;
 mod limits;
 mod logins;
 mod navigation;
+mod page_scripts;
 mod pointing;
 mod processes;
 mod recording;

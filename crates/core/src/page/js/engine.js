@@ -3,6 +3,7 @@ import { offerPaste } from "./dom/editor.js";
 import { closest, elementAt, focusedElement, frameIds, isPassword, isVisible, isWithin, squash } from "./dom/flat-tree.js";
 import { activity, catchUp, markDirty, observe, stopWatching } from "./dom/mutations.js";
 import { roleOf, statesOf, valueOf } from "./dom/roles.js";
+import { leaveTaskOfCall } from "./host/after-reply.js";
 import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./host/cdp-findings.js";
 import { aim, describe, frameObstacle, middleInView, reaches, throughFrame } from "./input/aim.js";
 import { landing, pastMiddle } from "./input/drag.js";
@@ -11,7 +12,7 @@ import { disarm, follow, guard, guardPointer, witnessDrop, witnessPointer } from
 import { scrollWithin } from "./input/scroll.js";
 import { currentRoute } from "./locate/context.js";
 import { search, select, standIn } from "./locate/query.js";
-import { acknowledge, entries, entryOf, idFor, isIntact, sight } from "./locate/refs.js";
+import { acknowledge, descriptionAmong, descriptionOf, entries, entryOf, idFor, isIntact, sight } from "./locate/refs.js";
 import { noteAction, noteInsertion, waitUntilQuiet } from "./settle/quiet.js";
 import { nextTask } from "./settle/schedule.js";
 import { drawnBoxes, maskField } from "./view/masking.js";
@@ -40,6 +41,30 @@ function elementFor(id) {
   return el;
 }
 
+/** @param {string} frameId */
+function frameElementFor(frameId) {
+  const el = frameElements.get(frameId)?.deref();
+  if (!el?.isConnected) throw new Detached();
+  return el;
+}
+
+/** A ref's entry, once it has been moved to the element that now fits it, or to none. @param {number} id */
+function currentEntry(id) {
+  const entry = entries[id - 1];
+  if (!isIntact(entry)) {
+    refresh(true);
+    // A walk passes over elements with no role, and hidden ones.
+    if (entry.el?.isConnected) idFor(entry.el);
+  }
+  return entry;
+}
+
+/** An action's target goes with its description, which the input may outdate. @param {Element} el */
+function describeTarget(el) {
+  const described = describe(el);
+  return { ...described, description: descriptionOf(described.id) };
+}
+
 /** @param {number} id */
 function actOn(id) {
   const el = elementFor(id);
@@ -53,11 +78,12 @@ function actOn(id) {
 /** @param {import("./locate/query.js").Match[]} matches @param {number} limit */
 function summarize(matches, limit) {
   const visible = matches.filter(({ el }) => isVisible(el) || isVisible(standIn(el)));
-  const listed = (visible.length ? visible : matches).slice(0, limit).map(({ el, text }) => {
+  const shown = (visible.length ? visible : matches).slice(0, limit);
+  const listed = shown.map(({ el, text }) => {
     const { role, name } = sight(el);
     const value = valueOf(el, role) || (name ? "" : squash(text ?? ""));
     const line = { el, role, name, value, states: statesOf(el, role), id: idFor(el), children: [], walk: 0 };
-    return { row: rowOf(line, 0, false), text };
+    return { row: rowOf(line, 0, false), text, description: shown.length === 1 ? descriptionOf(line.id) : undefined };
   });
   return { total: matches.length, visible: visible.length, listed };
 }
@@ -86,8 +112,7 @@ const methods = {
   hearListeners,
   /** @param {number | null} scope @param {boolean} urls */
   async view(scope, urls) {
-    // Only from a later task does a reply leave before the microtasks that follow it, as `registerSoon` wants.
-    if (!entries.length && document.visibilityState === "visible") await nextTask();
+    if (!entries.length) await leaveTaskOfCall();
     return wholeView(scope ? elementFor(scope) : null, urls);
   },
   /** @param {number} maxWaitMs @param {boolean} onlyTextSent */
@@ -107,18 +132,26 @@ const methods = {
 
   /** What a ref stands for now. `now` is what its node has become. @param {number} id */
   resolve(id) {
-    const entry = entries[id - 1];
-    if (!isIntact(entry)) {
-      refresh(true);
-      // A walk passes over elements with no role, and hidden ones.
-      if (entry.el?.isConnected) idFor(entry.el);
-    }
+    const entry = currentEntry(id);
     const live = !!entry.el?.isConnected;
     const node = live ? null : entry.former?.deref();
     // An item has no name, and a reply can call it only by its text.
     const isItem = !entry.name && entry.el instanceof HTMLElement && /^(listitem|row)$/.test(entry.role);
     const name = isItem ? squash(/** @type {HTMLElement} */ (entry.el).innerText) : entry.name;
-    return { was: { id, role: entry.role, name }, live, now: node?.isConnected ? describe(node) : null };
+    const was = { id, role: entry.role, name, description: live ? descriptionOf(id) : undefined };
+    return { was, live, now: node?.isConnected ? describe(node) : null };
+  },
+  /** @param {number} id */
+  locator(id) {
+    if (!currentEntry(id).el?.isConnected) throw new Detached();
+    return descriptionOf(id);
+  },
+  /** The description of the element that holds a child frame. @param {string} frameId */
+  frameLocator(frameId) {
+    const known = [...frameElements.values()].map((each) => each.deref());
+    // An element that is moved gets a new frame, and is then known under both ids.
+    const connected = /** @type {Element[]} */ ([...new Set(known)].filter((el) => el?.isConnected));
+    return descriptionAmong(frameElementFor(frameId), connected);
   },
   /** @param {Parameters<typeof select>[0]} kind @param {string} source @param {number} limit */
   select: (kind, source, limit) => summarize(select(kind, source), limit),
@@ -129,12 +162,12 @@ const methods = {
   /** @param {Point} point */
   at({ x, y }) {
     const el = elementAt(x + (visualViewport?.offsetLeft ?? 0), y + (visualViewport?.offsetTop ?? 0));
-    return el && describe(actOn(idFor(closest(el, (each) => entryOf(each) ?? roleOf(each)) ?? el)));
+    return el && describeTarget(actOn(idFor(closest(el, (each) => entryOf(each) ?? roleOf(each)) ?? el)));
   },
   focused() {
     const el = focusedElement();
     if (!el || (el === document.body && !document.body.isContentEditable)) return null;
-    return { element: describe(el), frame: frameIds.get(el) ?? null };
+    return { element: describeTarget(el), frame: frameIds.get(el) ?? null };
   },
 
   /** @param {number} id @param {Parameters<typeof aim>[1] & {guard: boolean}} options */
@@ -170,8 +203,7 @@ const methods = {
   land: (id) => landing(elementFor(id)),
   /** Maps points out of a child frame. @param {string} frameId @param {Point[]} points @param {boolean} test Hit-test the first. */
   fromFrame(frameId, points, test) {
-    const frame = frameElements.get(frameId)?.deref();
-    if (!frame?.isConnected) throw new Detached();
+    const frame = frameElementFor(frameId);
     const mapped = points.map((point) => throughFrame(frame, point));
     return (test && frameObstacle(frame, mapped[0])) || { points: mapped.map(outward) };
   },
@@ -197,7 +229,7 @@ const methods = {
   /** @param {number} id */
   field(id) {
     const control = controlOf(elementFor(id));
-    return [describe(control), fieldState(control)];
+    return [describeTarget(control), fieldState(control)];
   },
   /** A field's state once the page has answered the input. It may have been drawn again. @param {number} id */
   async fieldLater(id) {

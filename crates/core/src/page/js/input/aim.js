@@ -6,6 +6,7 @@ import { standIn } from "../locate/query.js";
 import { idFor, sight } from "../locate/refs.js";
 import { mayMove, whenIdle } from "../settle/quiet.js";
 import { nextFrame, nextTask } from "../settle/schedule.js";
+import { watchHitTest } from "./hit-test.js";
 
 /** @typedef {{x: number, y: number}} Point */
 /** Why an attempt failed. `by` is the element in the way. @typedef {{blocked: string, by?: Described}} Blocked */
@@ -107,8 +108,8 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
   const top = shape.getBoundingClientRect().top;
   const offsets = String(scrollOffsets(shape));
   const first = scroll ? null : pointOn(el, loosely);
-  const isReached = first && !("blocked" in first);
-  if (!isReached) {
+  const firstHolds = first && !("blocked" in first) ? watchHitTest(el) : null;
+  if (!firstHolds) {
     const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
     shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
   }
@@ -121,11 +122,9 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
     await whenIdle();
     if (String(scrollOffsets(shape)) === reached) activity.scrolledAt = scrolledAt;
   }
-  const isRestless = mayMove(shape);
-  if (isRestless && (await isMoving(shape))) return { blocked: "moving" };
+  if (mayMove(shape) && (await isMoving(shape))) return { blocked: "moving" };
   if (!el.isConnected) return { blocked: "detached" };
-  // A hit test takes milliseconds on a long page, and the first holds if the page has not run since.
-  const point = isReached && !isRestless ? first : pointOn(el, loosely);
+  const point = first && firstHolds?.() ? first : pointOn(el, loosely);
   if ("blocked" in point) return point;
   const { x, y, width, height } = shape.getBoundingClientRect();
   return { point, box: { x, y, width, height }, scrolledBy: scrolled ? top - y : 0 };

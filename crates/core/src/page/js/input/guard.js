@@ -1,8 +1,7 @@
 // Watches our own input arrive. What would land on another element is stopped before the page acts on it.
 import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "../dom/flat-tree.js";
-import { activity, catchUp } from "../dom/mutations.js";
-import { standIn } from "../locate/query.js";
 import { isControl, pointOn, reaches } from "./aim.js";
+import { watchHitTest } from "./hit-test.js";
 
 /**
  * @typedef {object} Guard
@@ -10,7 +9,7 @@ import { isControl, pointOn, reaches } from "./aim.js";
  * @property {Set<string>} arrived  The types of event that reached it.
  * @property {Element | null} stray Where stopped input would have gone.
  * @property {number} keys
- * @property {string} stood         How things stood when the pointer was aimed at it.
+ * @property {() => boolean} [hitTestHolds] Whether the point that was aimed at is still known to reach it.
  * @property {AbortController} end
  */
 
@@ -28,7 +27,7 @@ export function disarm() {
 function arm(el, types, allows) {
   disarm();
   /** @type {Guard} */
-  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, stood: "", end: new AbortController() });
+  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, end: new AbortController() });
   let last = performance.now();
   const listener = (/** @type {Event} */ event) => {
     if (!event.isTrusted) return;
@@ -66,13 +65,7 @@ export function guardPointer(el) {
     own.stray ??= target;
     return false;
   });
-  armed.stood = standing(el);
-}
-
-/** It differs once `el` has moved or the page has changed. @param {Element} el */
-function standing(el) {
-  catchUp();
-  return JSON.stringify([activity.count, el.getBoundingClientRect(), standIn(el).getBoundingClientRect()]);
+  armed.hitTestHolds = watchHitTest(el);
 }
 
 /** Watches without stopping anything, for a hover or the start of a drag. @param {Element} el */
@@ -93,8 +86,7 @@ export function witnessDrop(el, dragged) {
 /** Where the guarded element has moved since the press, if the pointer is no longer on it.
  * @param {{x: number, y: number}} point */
 export function follow(point) {
-  // A hit test takes milliseconds on a long page.
-  if (!guard?.el.isConnected || guard.stood === standing(guard.el)) return null;
+  if (!guard?.el.isConnected || guard.hitTestHolds?.()) return null;
   if (reaches(elementAt(point.x, point.y), guard.el, true)) return null;
   const moved = pointOn(guard.el, true);
   return "blocked" in moved ? null : moved;

@@ -2,12 +2,11 @@
 import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "../dom/flat-tree.js";
 import { labelsOf, labelsText, nameOf } from "../dom/names.js";
 import { INTERACTIVE, hasAuthorName, roleOf } from "../dom/roles.js";
+import { TEST_IDS } from "./attributes.js";
 import { entryOf } from "./refs.js";
 
 /** `text` is what a search by text matched, so that the host can hide a match inside a secret.
  * @typedef {{el: Element, text?: string}} Match */
-
-const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy"];
 
 /** @param {string} text @param {string} wanted @param {boolean} exact */
 function reads(text, wanted, exact) {

@@ -1,9 +1,11 @@
-// Refs stand for what the agent saw (a role, a name and a context), not for a DOM node, which a page may recycle.
+// A ref stands for the identity that the agent saw, as `locator.js` defines it, not for a node that a page may recycle.
 import { parentOf } from "../dom/flat-tree.js";
 import { churnOf } from "../dom/mutations.js";
 import { nameOf } from "../dom/names.js";
 import { roleOf } from "../dom/roles.js";
-import { NO_CONTEXT, contextOf, currentRoute, withoutTicking } from "./context.js";
+import { afterReply } from "../host/after-reply.js";
+import { NO_CONTEXT, contextOf, currentRoute } from "./context.js";
+import { contextWords, elementDescription, identityKey, labelKey } from "./locator.js";
 
 /** @typedef {import("./context.js").Context} Context */
 /** @typedef {{el: Element, role: string, name: string, id: number}} Sighting */
@@ -15,7 +17,7 @@ import { NO_CONTEXT, contextOf, currentRoute, withoutTicking } from "./context.j
  * @property {string} role
  * @property {string} name
  * @property {Context} context
- * @property {string} key
+ * @property {string} key        The `identityKey` of the role, name and context above.
  * @property {string} route
  * @property {number} churn       How often its scope had changed when it was seen.
  * @property {boolean} twin       Another element had the same key, so the key cannot find it again.
@@ -28,13 +30,6 @@ export const entries = [];
 const byElement = new WeakMap();
 /** @type {Map<string, Entry>} */
 const byKey = new Map();
-
-/** @param {{role: string, name: string}} of */
-const labelKey = (of) => `${of.role}\n${withoutTicking(of.name)}`;
-/** @param {{role: string, name: string}} of @param {Context} context */
-const keyOf = (of, context) => `${labelKey(of)}\n${wordsOf(context)}`;
-/** @param {Context} context */
-const wordsOf = (context) => (context.lead ? `${context.text} ${context.lead}` : context.text);
 
 /** The entry that `el` stands for now. @param {Element} el */
 export function entryOf(el) {
@@ -50,7 +45,7 @@ export function sight(el) {
 
 /** Whether the entry's element is on the page and unchanged. @param {Entry} entry */
 export function isIntact(entry) {
-  return !!entry.el?.isConnected && keyOf(sight(entry.el), contextOf(entry.el, new Map())) === entry.key;
+  return !!entry.el?.isConnected && identityKey(sight(entry.el), contextOf(entry.el, new Map())) === entry.key;
 }
 
 /** Gives each sighting its id. They are taken together, since a ref may only move to the one element that fits.
@@ -64,7 +59,7 @@ export function register(sightings) {
   const counts = new Map();
   for (const seen of sightings) {
     const context = contextOf(seen.el, memo);
-    const key = keyOf(seen, context);
+    const key = identityKey(seen, context);
     const before = entryOf(seen.el);
     if (before?.key === key) {
       seen.id = before.id;
@@ -92,20 +87,16 @@ export function register(sightings) {
 
 /** In a document's first view every ref is new, so the reply need not wait for their contexts.
  * They are read in the same task, before the page can change. @param {Sighting[]} sightings */
-export function registerSoon(sightings) {
+export function registerAfterReply(sightings) {
   if (entries.length) return register(sightings);
   for (const seen of sightings) seen.id = newEntry().id;
-  const finish = () => {
+  afterReply(() => {
     const [memo, route] = [new Map(), currentRoute()];
     for (const seen of sightings) {
       const context = contextOf(seen.el, memo);
-      bind(entries[seen.id - 1], { seen, context, key: keyOf(seen, context) }, route);
+      bind(entries[seen.id - 1], { seen, context, key: identityKey(seen, context) }, route);
     }
-  };
-  // Chrome sends the reply a few microtasks from now.
-  let later = Promise.resolve();
-  for (let hops = 0; hops < 20; hops++) later = later.then();
-  later.then(finish);
+  });
 }
 
 function newEntry() {
@@ -138,7 +129,7 @@ function contextsByLabel(unbound) {
   /** @type {Map<string, string[]>} */
   const contexts = new Map();
   const add = (/** @type {string} */ label, /** @type {Context} */ context) =>
-    contexts.get(label)?.push(wordsOf(context)) ?? contexts.set(label, [wordsOf(context)]);
+    contexts.get(label)?.push(contextWords(context)) ?? contexts.set(label, [contextWords(context)]);
   for (const entry of entries) if (entry.el?.isConnected) add(labelKey(entry), entry.context);
   for (const item of unbound) add(labelKey(item.seen), item.context);
   return contexts;
@@ -163,7 +154,8 @@ function isSameThing(entry, now, peers) {
   // With nothing to mistake it for, the words before it matter only if they ask something.
   const alone = contexts.length <= 1;
   const asks = /[?？]/.test(`${entry.context.lead}${now.context.lead}`);
-  const compared = (/** @type {Context} */ context) => (alone && !asks ? context.text : wordsOf(context)).split(" ");
+  const compared = (/** @type {Context} */ context) =>
+    (alone && !asks ? context.text : contextWords(context)).split(" ");
   const words = new Set(compared(now.context));
   const was = compared(entry.context).filter(Boolean);
   const lost = was.filter((word) => !words.has(word));
@@ -188,9 +180,9 @@ export function acknowledge(target, route) {
     if (!el || !(el === target || scopes.has(entry.context.scope)) || !el.isConnected) continue;
     const seen = el === target ? sight(el) : { el, role: entry.role, name: entry.name, id: 0 };
     const context = contextOf(el, memo);
-    const key = keyOf(seen, context);
+    const key = identityKey(seen, context);
     // A key that another ref has means that rows have shifted, and this node now shows another's data.
-    const shifted = wordsOf(context) !== wordsOf(entry.context) && byKey.has(key);
+    const shifted = contextWords(context) !== contextWords(entry.context) && byKey.has(key);
     if (key !== entry.key && !shifted) bind(entry, { seen, context, key }, route);
   }
 }
@@ -208,4 +200,25 @@ export function idFor(el) {
   const seen = sight(el);
   register([seen]);
   return seen.id;
+}
+
+/** The description of what a ref stands for. @param {number} id Its element must be on the page. */
+export function descriptionOf(id) {
+  const entry = entries[id - 1];
+  /** @type {Element[]} */
+  const twins = [];
+  for (const { key, el } of entries) if (key === entry.key && el !== entry.el && el?.isConnected) twins.push(el);
+  return elementDescription(/** @type {Element} */ (entry.el), entry, twins);
+}
+
+/** The description of an element that snapshots give no ref. It gets none here either.
+ * @param {Element} el @param {Element[]} candidates The elements that may have the same identity. */
+export function descriptionAmong(el, candidates) {
+  const memo = new Map();
+  const identityOf = (/** @type {Element} */ each) => ({ ...sight(each), context: contextOf(each, memo) });
+  const keyOf = (/** @type {import("./locator.js").Identity} */ identity) => identityKey(identity, identity.context);
+  const identity = identityOf(el);
+  const key = keyOf(identity);
+  const twins = candidates.filter((other) => other !== el && keyOf(identityOf(other)) === key);
+  return elementDescription(el, identity, twins);
 }

@@ -2,12 +2,15 @@
 
 /** How many frames and timers this world has asked for. */
 let scheduledByUs = 0;
+/** How many times this world has waited for a frame. */
+export let framesAwaited = 0;
 /** A sandboxed document refuses timers, ours too. */
 const isScriptless = matchMedia("(scripting: none)").matches;
 
 /** Resolves after the next frame, or after `maxWaitMs`. A hidden page draws no frame, so it gets the short wait. */
 export function nextFrame(maxWaitMs = 50) {
   scheduledByUs++;
+  framesAwaited++;
   const frame = new Promise((resolve) => requestAnimationFrame(resolve));
   return Promise.race([frame, nextTask(document.hidden ? 50 : maxWaitMs)]);
 }
@@ -19,7 +22,8 @@ export function nextTask(delay = 0) {
   return new Promise((resolve) => setTimeout(resolve, delay));
 }
 
-/** How many frames and timers the page has asked for. All worlds draw their ids from the same two counters. */
+/** A number that grows by one for each frame or timer that the page asks for. Chrome draws the ids of every world from
+ * the same two counters, which no standard promises, so `tests/engine/quiet.test.js` pins it. */
 export function scheduledByPage() {
   if (isScriptless) return 0;
   const [frame, timer] = [requestAnimationFrame(() => {}), setTimeout(() => {})];

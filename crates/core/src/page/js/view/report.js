@@ -23,7 +23,8 @@ function markShown() {
   shown.walk = tree.walk;
 }
 
-/** @param {Element | null} scope @param {boolean} urls */
+/** The title comes with the rows, as a question asked after a first view waits until its refs are registered.
+ * @param {Element | null} scope @param {boolean} urls */
 export function wholeView(scope, urls) {
   refresh(true, !scope);
   tree.unknown = false;
@@ -40,7 +41,7 @@ export function wholeView(scope, urls) {
     }
   };
   add(scope ? linesOf(scope) : tree.lines, 0);
-  return { rows, inView };
+  return { rows, inView, title: document.title };
 }
 
 /** A style such as `:hover` or `:checked` changes the page with no mutation, mostly near the element.

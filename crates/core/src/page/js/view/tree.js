@@ -15,7 +15,7 @@ import {
 import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
 import { alreadyRead, nameOf } from "../dom/names.js";
 import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
-import { register, registerSoon, releaseRemoved } from "../locate/refs.js";
+import { register, registerAfterReply, releaseRemoved } from "../locate/refs.js";
 import { isClickable, listening, reactingRole } from "./clickable.js";
 import { BREAK, GAP, joinText, newLine, optionLines, prune } from "./lines.js";
 
@@ -64,7 +64,7 @@ export function refresh(whole, isLastStep) {
   if (root) visit(root, { pointer: false, pre: false, fresh, depth: 0 }, all);
   tree.lines = joinText(all, false);
   alreadyRead.clear();
-  (isLastStep ? registerSoon : register)(/** @type {import("../locate/refs.js").Sighting[]} */ (wantRefs));
+  (isLastStep ? registerAfterReply : register)(/** @type {import("../locate/refs.js").Sighting[]} */ (wantRefs));
   if (fresh) releaseRemoved();
   wantRefs = [];
   stale.clear();
