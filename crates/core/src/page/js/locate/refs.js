@@ -30,6 +30,8 @@ export const entries = [];
 const byElement = new WeakMap();
 /** @type {Map<string, Entry>} */
 const byKey = new Map();
+/** The keys that two entries have ever had at once. Only for these need all entries be searched. @type {Set<string>} */
+const sharedKeys = new Set();
 
 /** The entry that `el` stands for now. @param {Element} el */
 export function entryOf(el) {
@@ -109,6 +111,7 @@ function newEntry() {
 function bind(entry, { seen, context, key }, route) {
   if (byKey.get(entry.key) === entry) byKey.delete(entry.key);
   const rival = byKey.get(key);
+  if (rival) sharedKeys.add(key);
   if (rival?.el?.isConnected) rival.twin = entry.twin = true;
   Object.assign(entry, {
     el: seen.el,
@@ -207,7 +210,9 @@ export function descriptionOf(id) {
   const entry = entries[id - 1];
   /** @type {Element[]} */
   const twins = [];
-  for (const { key, el } of entries) if (key === entry.key && el !== entry.el && el?.isConnected) twins.push(el);
+  for (const { key, el } of sharedKeys.has(entry.key) ? entries : []) {
+    if (key === entry.key && el !== entry.el && el?.isConnected) twins.push(el);
+  }
   return elementDescription(/** @type {Element} */ (entry.el), entry, twins);
 }
 
