@@ -25,9 +25,9 @@ demo: setup
 # Lint, then run every test, or those that match a filter
 test *filter: (setup "test") lint
     cargo build --locked --workspace --bins --tests
-    scripts/test.sh -- "$@"
-    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=relay scripts/test.sh --test e2e -- {{ engine }}
-    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid scripts/test.sh --test e2e -- {{ engine }}
+    cargo test --locked --workspace --no-fail-fast -- "$@"
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=relay cargo test --locked --workspace --test e2e -- {{ engine }}
+    [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- {{ engine }}
 
 # Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
 render *recording: (setup "render")

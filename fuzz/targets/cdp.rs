@@ -4,8 +4,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tabwright_core::Code;
+use tabwright_core::cdp::page::Enable;
 use tabwright_core::cdp::{Cdp, Transport, mend_surrogates};
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
@@ -35,7 +36,7 @@ async fn route(bytes: &[u8]) {
         });
     }
     // They get the ids 10 and 11.
-    let calls = [cdp.call::<Value>("A.a", json!({})), cdp.session("S").call("B.b", json!({}))];
+    let calls = [cdp.send(Enable {}), cdp.session("S").send(Enable {})];
     let (first, second) = bytes.split_at(bytes.len() / 3);
     for piece in [first, second, b"\0{\"method\":\"Fuzz.last\"}\0{\"torn"] {
         chrome.write_all(piece).await.unwrap();

@@ -6,6 +6,8 @@ mod protocol;
 mod attaching;
 mod cli;
 mod dialects;
+mod downloads;
+mod extending;
 mod fields;
 mod fleet;
 mod inspecting;

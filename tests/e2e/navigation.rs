@@ -135,3 +135,15 @@ fn a_frozen_page_is_said_to_be_so() {
     agent.ok("new_tab", json!({ "url": site.other_url("/") }));
     agent.click("button");
 }
+
+#[test]
+fn a_network_log_of_one_entry_loses_neither_the_status_nor_the_wait() {
+    let page = "<img src=/a.png><img src=/b.png><button onclick=\"fetch('/slow').then(r => r.text()).then(t => this.after(t)); fetch('/quick')\">Go</button>";
+    let site = Site::new()
+        .with("/", Response::page(page).status(404))
+        .with("/slow", Response::text("Arrived").after(std::time::Duration::from_millis(400)))
+        .with("/quick", Response::text(""));
+    let agent = Rig::new().with_config("[network]\nbuffer_capacity = 1\n").standalone();
+    assert_has!(agent.go(&site.url("/")), "(HTTP 404)");
+    assert_has!(agent.click("button"), "Arrived");
+}

@@ -245,3 +245,48 @@ fn a_tab_whose_way_back_is_cut_off_keeps_its_address() {
     assert_eq!(agent.eval("location.href"), "about:blank");
     assert_has!(agent.ok("reload", json!({})), "did not get back to", "/flaky \"Back\"");
 }
+
+#[test]
+fn pages_go_on_loading_while_another_process_holds_the_store() {
+    let (rig, may_go) = (Rig::new(), Arc::new(AtomicBool::new(false)));
+    let waits = "<script>setInterval(async () => (await fetch('/may-go')).ok && location.assign('/next'), 50)</script>";
+    // Chrome holds a cross-site frame until the task that reads its pipe lets it run.
+    let site = Site::new()
+        .with_page("/", waits)
+        .with_page("/next", "<iframe src=$OTHER/frame></iframe>")
+        .with_page("/frame", "<script>saw('framed')</script>");
+    let flag = may_go.clone();
+    site.route("/may-go", move |_| {
+        Response::text("").status(if flag.load(Ordering::SeqCst) { 200 } else { 404 })
+    });
+    let agent = rig.mcp();
+    agent.go(&site.url("/"));
+    let store = rusqlite::Connection::open(rig.home().join("tabwright.db")).unwrap();
+    store.execute_batch("BEGIN IMMEDIATE").unwrap();
+    may_go.store(true, Ordering::SeqCst);
+    eventually("the frame runs", || !site.saw().is_empty());
+    drop(store);
+    assert_eq!(agent.eval("location.pathname"), "/next");
+    assert_lacks!(
+        std::fs::read_to_string(rig.home().join("run/daemon.log")).unwrap(),
+        "cannot save"
+    );
+}
+
+#[test]
+fn mocks_in_a_session_record_of_the_first_release_are_taken_over() {
+    let scene = Scene::new();
+    let key = tabwright_store::MasterKey::from_hex(&"5a".repeat(32)).unwrap();
+    let store = tabwright_store::Store::open_with_key(scene.agent.rig.home(), key).unwrap();
+    let records: tabwright_store::Table<Value> = store.table("sessions");
+    let (id, mut record) = records.list("").unwrap().remove(0);
+    record["current"] = record["tabs"][0]["id"].clone();
+    record["mocks"] = json!([{ "action": "fulfil", "url": "**/mocked", "body": "from before", "method": null, "status": null, "content_type": null, "headers": null }]);
+    records.put("", &id, &record).unwrap();
+    for _ in 0..2 {
+        let daemon = scene.status()["pid"].as_u64().unwrap() as u32;
+        kill(daemon);
+        scene.await_recovery(daemon);
+        assert_eq!(scene.agent.eval("fetch('/mocked').then(r => r.text())"), "from before");
+    }
+}

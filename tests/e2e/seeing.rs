@@ -307,6 +307,28 @@ fn screenshots_show_the_right_pixels_even_in_a_background_tab() {
 }
 
 #[test]
+fn a_background_tab_gives_pictures_of_any_shape() {
+    let shapes = [(600, 12), (600, 1), (12, 300), (1, 1500), (200, 100)];
+    let boxes = shapes.map(|(width, height)| {
+        format!(
+            "<div id=s{width}x{height} style='margin-top:900px;width:{width}px;height:{height}px;background:#f00'></div>"
+        )
+    });
+    let (site, agent) = open(&format!("<body style='margin:0'>{}", boxes.concat()));
+    let first = agent.json("list_tabs", json!({}))[0]["target_id"].clone();
+    let active = !agent.rig.backend().has_persons_tab_in_front();
+    agent.ok("new_tab", json!({ "url": site.url("/"), "active": active }));
+    for (width, height) in shapes.repeat(4) {
+        let args = json!({ "target_id": first, "selector": format!("#s{width}x{height}") });
+        let answer = agent.call("screenshot", args);
+        assert_eq!(answer.images.len(), 1, "{width}x{height}: {}", answer.whole());
+        let picture = image::load_from_memory(&answer.images[0]).unwrap().into_rgb8();
+        assert_eq!(picture.dimensions(), (width, height));
+        assert!(picture.pixels().all(|pixel| pixel.0 == [255, 0, 0]), "{width}x{height}");
+    }
+}
+
+#[test]
 fn a_large_page_keeps_its_listeners_and_closed_roots() {
     let filler = "<p>Some <b>words</b> and <a href=#x>a link</a>".repeat(1000);
     let (site, agent) = open(&format!(

@@ -35,7 +35,7 @@ async function framesAfterInsertion(handler, onlyTextSent) {
     globalThis.requestAnimationFrame = (callback) => (awaited++, request(callback));
     globalThis.cancelAnimationFrame = (id) => (awaited--, cancel(id));
   }; 0`);
-  await page.ask("waitUntilQuiet", LONG_ENOUGH_MS, onlyTextSent);
+  await page.ask("settle", LONG_ENOUGH_MS, onlyTextSent, 0);
   return page.inWorld("awaited");
 }
 

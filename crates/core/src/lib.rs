@@ -2,34 +2,54 @@
 //!
 //! This crate knows nothing of MCP, the command line or any extension. A front end builds a
 //! [`Service`] and hands it calls; an [`Extension`] adds tools and listens to [`Event`]s.
+//!
+//! The modules are floors, listed here from the ground up. Each imports only from those below it.
 
-pub mod browser;
+pub mod base;
+
 pub mod cdp;
-pub mod config;
-mod error;
-mod extension;
-pub mod files;
-mod home;
-mod ids;
-pub mod mask;
-pub mod page;
-pub mod platform;
-pub mod schema;
-pub mod security;
-mod service;
-pub mod session;
-mod state;
+
+#[path = "browser/mod.rs"]
+mod browser_floor;
+
+#[path = "page/mod.rs"]
+mod page_floor;
+
 pub mod tab;
-pub mod text;
-pub mod tool;
+
+pub mod session;
+
+pub mod pipeline;
+
 mod tools;
 
-pub use config::Config;
-pub use error::{Code, Error, Result};
-pub use extension::{Event, Extension, Input, Redactor, Secrets};
-pub use home::Home;
-pub use service::{Hosting, Service};
-pub use session::Session;
+mod released;
+
+use std::sync::Arc;
+
+pub use base::{
+    Caller, Code, Config, Error, Home, Hosting, Result, config, mask, platform, schema, text,
+};
+pub use page::Input;
+pub use pipeline::{Behavior, Call, Extension, Output, Peer, Reply, Secrets, Service, Tool};
+#[allow(deprecated)]
+pub use released::{NOT_MOVED, browser, files, page, security, tool};
+pub use session::{Event, Redactor, Session};
 pub use tab::Tab;
-pub use tool::{Call, Caller, Output, Peer, Reply, Tool};
-pub use tools::{NOT_MOVED, preset_names, run_batch};
+pub use tools::{preset_names, run_batch};
+
+/// Core's tools come in by the same door as any extension's.
+fn with_own_tools(more: Vec<Arc<dyn Extension>>) -> Vec<Arc<dyn Extension>> {
+    std::iter::once(Arc::new(tools::Browsing) as _).chain(more).collect()
+}
+
+impl Service {
+    /// Every tool that a service with these extensions would have.
+    pub fn catalog(more: Vec<Arc<dyn Extension>>) -> Vec<Tool> {
+        with_own_tools(more).into_iter().flat_map(Extension::tools).collect()
+    }
+
+    pub fn new(home: Home, hosting: Hosting, more: Vec<Arc<dyn Extension>>) -> Arc<Self> {
+        Self::with_extensions(home, hosting, with_own_tools(more))
+    }
+}

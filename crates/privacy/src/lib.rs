@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::{Mutex, RwLock};
-use tabwright_core::security::{Anonymization, Mode};
+use tabwright_core::session::{Anonymization, Mode};
 use tabwright_core::{
-    Call, Code, Config, Error, Event, Extension, Redactor, Reply, Result, Session,
+    Call, Code, Config, Error, Event, Extension, Redactor, Reply, Result, Service, Session,
 };
 
 pub use detect::{Detector, Entity, Found, Pattern};
@@ -78,11 +78,11 @@ impl Extension for Privacy {
 
     async fn session_connected(&self, session: &Arc<Session>) -> Result<()> {
         let Some(asked) = &session.options.anonymization else { return Ok(()) };
-        let config = session.service().config()?;
+        let config = Service::of(session).config()?;
         config.section::<Settings>(SECTION)?.resolve(asked)?;
         *self.config.write() = config;
         if self.tokens(Some(session)).is_none() {
-            let tokens = Tokens::load(session.service().store().await?, &session.id)?;
+            let tokens = Tokens::load(Service::of(session).store().await?, &session.id)?;
             self.sessions.lock().insert(session.id.clone(), Arc::new(Mutex::new(tokens)));
         }
         Ok(())
@@ -92,8 +92,7 @@ impl Extension for Privacy {
         let Event::SessionClosed(session) = event else { return };
         if session.options.anonymization.is_some() {
             self.sessions.lock().remove(&session.id);
-            if let Some(Err(error)) = session
-                .service()
+            if let Some(Err(error)) = Service::of(session)
                 .opened_store()
                 .map(|store| tokens::table(store).clear(&session.id))
             {
@@ -128,11 +127,11 @@ impl Redactor for Privacy {
         };
         let mut tokens = tokens.lock();
         // Text can come through twice, and a user's pattern may match part of a token.
-        let places = tokens.places_in(text);
+        let ranges = tokens.ranges_in(text);
         let is_in_token = |range: &Range<usize>| {
-            places
-                .get(places.partition_point(|place| place.end < range.end))
-                .is_some_and(|place| place.start <= range.start)
+            ranges
+                .get(ranges.partition_point(|known| known.end < range.end))
+                .is_some_and(|known| known.start <= range.start)
         };
         let fresh = found.into_iter().filter(|found| !is_in_token(&found.range));
         let replacements = fresh
@@ -151,8 +150,7 @@ impl Redactor for Privacy {
             detector.has_label(label) && (has_id || mode == Mode::Redact)
         })?;
         // A key that got a token and was then sealed must not get round its origin this way.
-        let others = session
-            .service()
+        let others = Service::of(session)
             .redactors()
             .iter()
             .filter(|other| !std::ptr::addr_eq(Arc::as_ptr(other), self));

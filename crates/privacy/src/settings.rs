@@ -1,7 +1,7 @@
 //! `[anonymization]`, and what it comes to for one session.
 
 use serde::Deserialize;
-use tabwright_core::security::{Anonymization, Mode};
+use tabwright_core::session::{Anonymization, Mode};
 use tabwright_core::{Error, Result, text};
 
 use crate::{Detector, Entity, Pattern};

@@ -58,7 +58,7 @@ impl Tokens {
     }
 
     /// Where `text` already has tokens of this session.
-    pub fn places_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+    pub fn ranges_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
         shape()
             .find_iter(text)
             .filter(|token| self.values.contains_key(token.as_str()))

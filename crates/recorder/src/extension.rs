@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use arc_swap::ArcSwap;
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tabwright_core::tool::Effect;
+use tabwright_core::base::LogFailure;
+use tabwright_core::pipeline::{Behavior, CallHook, Effect};
 use tabwright_core::{
-    Call, Code, Config, Error, Event, Extension, Reply, Result, Session, Tab, Tool,
+    Call, Code, Config, Error, Event, Extension, Reply, Result, Service, Session, Tab, Tool,
 };
 
 use crate::capture::Capture;
@@ -16,12 +18,22 @@ use crate::format::Header;
 
 #[derive(Default)]
 pub struct Recorder {
-    captures: Mutex<Vec<Arc<Capture>>>,
+    /// The task that reads from Chrome looks at the list for every event, so reading it takes no lock.
+    captures: ArcSwap<Vec<Arc<Capture>>>,
+    /// Held while a recording starts, so that a session never gets two.
+    starting: Mutex<()>,
 }
 
 impl Recorder {
     fn all(&self) -> Vec<Arc<Capture>> {
-        self.captures.lock().clone()
+        self.captures.load().to_vec()
+    }
+
+    /// Keeps the captures that pass, and adds any new one.
+    fn update(&self, keep: impl Fn(&Capture) -> bool, new: Option<&Arc<Capture>>) {
+        self.captures.rcu(|all| {
+            all.iter().filter(|capture| keep(capture)).chain(new).cloned().collect::<Vec<_>>()
+        });
     }
 
     fn in_session(&self, session_id: &str) -> impl Iterator<Item = Arc<Capture>> {
@@ -29,7 +41,7 @@ impl Recorder {
     }
 
     fn each_of(&self, tab: &Tab, tell: impl Fn(&Capture)) {
-        if let Ok(session) = tab.session() {
+        if let Ok(session) = Session::of(tab) {
             self.in_session(&session.id).for_each(|capture| tell(&capture));
         }
     }
@@ -51,13 +63,9 @@ impl Recorder {
         header: &Header,
         settings: Arc<Settings>,
     ) -> Result<Arc<Capture>> {
-        let session = tab.session()?;
-        let mut captures = self.captures.lock();
-        let is_current = |capture: &Capture| capture.is_current.load(Ordering::Relaxed);
-        captures.retain(|capture| is_current(capture) || !capture.is_gone());
-        if let Some(running) =
-            captures.iter().find(|capture| capture.session_id == session.id && is_current(capture))
-        {
+        let session = Session::of(tab)?;
+        let _only_one = self.starting.lock();
+        if let Ok(running) = self.current(&session) {
             return Err(Error::invalid(format!(
                 "session {} is already being recorded, as {}",
                 session.id, running.id
@@ -65,15 +73,18 @@ impl Recorder {
             .hint("Call stop_recording first."));
         }
         let capture = Arc::new(Capture::start(tab, header, &settings)?);
-        captures.push(capture.clone());
+        self.update(
+            |other| other.is_current.load(Ordering::Relaxed) || !other.is_gone(),
+            Some(&capture),
+        );
         tokio::task::spawn_blocking(move || {
-            settings.library(session.service().home()).expire(settings.retention_days)
+            settings.library(Service::of(&session).home()).expire(settings.retention_days)
         });
         Ok(capture)
     }
 
     fn auto_record(&self, session: &Arc<Session>) -> Result<()> {
-        let settings = Settings::of(&*session.service().config()?)?;
+        let settings = Settings::of(&*Service::of(session).config()?)?;
         if let Some(tab) = session.current_tab().filter(|_| settings.auto_record) {
             let header = Header {
                 flow: Some("auto".into()),
@@ -90,13 +101,10 @@ impl Recorder {
 
 /// Whether the frames painted during a call must not be stored.
 fn spoils_frames(call: &Call) -> bool {
-    match call.tool().name {
-        // These resize the page for a moment.
-        "screenshot" | "save_pdf" => true,
-        // Half a secret is not recognised, and a whole one may be submitted before it is looked for.
-        "fill" | "type_text" => call.service().is_redacting(call.known_session().as_deref()),
-        _ => false,
-    }
+    // Half a secret is not recognised, and a whole one may be submitted before it is looked for.
+    let may_show_secret = call.does(Behavior::TypesText)
+        && call.service().is_redacting(call.known_session().as_deref());
+    may_show_secret || call.does(Behavior::ResizesPage)
 }
 
 #[async_trait]
@@ -118,9 +126,11 @@ impl Extension for Recorder {
 
     fn on_event(self: Arc<Self>, event: &Event<'_>) {
         match *event {
-            Event::SessionOpened(session) => drop(self.auto_record(session)),
+            Event::SessionOpened(session) => {
+                self.auto_record(session).or_log("start recording a new session");
+            }
             Event::SessionClosed(session) => {
-                self.captures.lock().retain(|capture| capture.session_id != session.id)
+                self.update(|capture| capture.session_id != session.id, None)
             }
             Event::TabSwitched(tab) => self.each_of(tab, |capture| capture.follow(tab)),
             Event::TabClosed(tab) => self.each_of(tab, |capture| capture.closed(tab)),
@@ -135,25 +145,27 @@ impl Extension for Recorder {
         }
     }
 
-    async fn before_call(&self, call: &Call) -> Result<()> {
-        let Some(tab) = call.known_tab() else { return Ok(()) };
+    fn begin_call(self: Arc<Self>, call: &Call) -> Option<Box<dyn CallHook>> {
+        let (tab, session) = (call.known_tab()?, call.session().ok()?);
+        let captures: Vec<_> = self.in_session(&session.id).collect();
         // The video goes where the work is, also when a tab is named rather than switched to.
-        if call.tool().effect != Effect::ReadOnly
-            && !matches!(call.tool().name, "close_tab" | "start_recording" | "screencast")
-        {
-            self.each_of(tab, |capture| capture.follow(tab));
+        let is_work = call.tool().effect != Effect::ReadOnly
+            && !call.does(Behavior::ClosesTab)
+            && call.tool().group != crate::tools::GROUP;
+        if is_work {
+            captures.iter().for_each(|capture| capture.follow(tab));
         }
-        if spoils_frames(call) {
-            self.each_of(tab, Capture::pause);
+        if !spoils_frames(call) {
+            return None;
         }
-        Ok(())
+        captures.iter().for_each(|capture| capture.pause(call.id()));
+        Some(Box::new(move |call: &Call, _| {
+            captures.iter().for_each(|capture| capture.resume(call.id()))
+        }))
     }
 
     async fn after_call(&self, call: &Call, _outcome: &mut Result<Reply>) {
         let Some(tab) = call.known_tab() else { return };
-        if spoils_frames(call) {
-            self.each_of(tab, Capture::resume);
-        }
         for capture in self.all() {
             capture.covered(tab).await;
         }
@@ -161,7 +173,7 @@ impl Extension for Recorder {
 
     async fn session_closing(&self, session: &Arc<Session>) {
         if let Ok(capture) = self.current(session) {
-            let _ = capture.stop("the session was closed").await;
+            capture.stop("the session was closed").await.or_log("stop a recording");
         }
     }
 }

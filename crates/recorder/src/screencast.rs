@@ -8,8 +8,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::tool::Args;
-use tabwright_core::{Call, Reply, Tool, files};
+use tabwright_core::pipeline::Args;
+use tabwright_core::{Behavior, Call, Reply, Tool};
 
 use crate::error::At;
 use crate::format::{Event, Recording, frame_path};
@@ -24,6 +24,7 @@ pub fn tool(recorder: &Arc<Recorder>) -> Tool {
     let description = "Record a tab as it is painted, to a video or a folder of frames.";
     Tool::of(recorder, "screencast", description, screencast)
         .beside_tab()
+        .declares(Behavior::UsesFiles)
         .keeps_own_time()
         .user_only()
 }
@@ -210,7 +211,7 @@ async fn screencast(
     };
     given.extend(call.args().clone());
     if let Some(path) = &args.path {
-        given["path"] = json!(files::permitted(&call, &path.to_string_lossy())?);
+        given["path"] = json!(call.files()?.permitted(&path.to_string_lossy())?);
     }
     let asked =
         serde_json::from_value(given.clone().into()).map_err(tabwright_core::Error::internal)?;

@@ -9,8 +9,8 @@ use base64::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::tool::NoArgs;
-use tabwright_core::{Call, Code, Error, Reply, Result, Tool, files};
+use tabwright_core::pipeline::NoArgs;
+use tabwright_core::{Behavior, Call, Code, Error, Reply, Result, Tool};
 
 use crate::Recorder;
 use crate::config::{Settings, default_options};
@@ -19,6 +19,7 @@ use crate::options::Format;
 use crate::render::{Ffmpeg, companions, default_path, render};
 use crate::request::Request;
 
+pub(crate) const GROUP: &str = "recording";
 const MAX_TEXT: usize = 500;
 
 pub fn all(recorder: &Arc<Recorder>) -> Vec<Tool> {
@@ -37,12 +38,13 @@ pub fn all(recorder: &Arc<Recorder>) -> Vec<Tool> {
             "Render a stopped recording as a video with subtitles. Zoom, cursor, captions, window, typing and smooth_scroll are on by default. Needs ffmpeg.",
             render_tool,
         )
+        .declares(Behavior::UsesFiles)
         .keeps_own_time()
         .alias("with_overlays", "captions")
         .unlisted(&["options", "font", "font_size", "text_color", "bg_color", "bar_height"]),
         crate::screencast::tool(recorder),
     ];
-    Tool::group("recording", tools)
+    Tool::group(GROUP, tools)
 }
 
 pub(crate) async fn blocking<T: Send + 'static>(
@@ -226,12 +228,12 @@ struct Render {
 
 async fn render_tool(call: Call, args: Render) -> Result<Reply> {
     let folder = library(&call)?.folder(&args.recording_id)?;
-    let path = args.path.map(|path| files::permitted(&call, &path)).transpose()?;
+    let path = args.path.map(|path| call.files()?.permitted(&path)).transpose()?;
     let mut options = default_options(call.config())?;
     args.options.unwrap_or_default().apply(&mut options, &folder, path.as_deref())?;
     let video = args.request.apply(&mut options, &folder, path.as_deref())?;
     for companion in companions(&video).iter().filter(|_| path.is_some()) {
-        files::permitted(&call, &companion.to_string_lossy())?;
+        call.files()?.permitted(&companion.to_string_lossy())?;
     }
     let ffmpeg = Ffmpeg::find(call.caller().var("PATH").map(OsStr::new))?;
 

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tabwright_core::cdp;
+use tabwright_core::cdp::relay::{Reload, Uninstall};
 use tabwright_core::{Code, Error, Home, Result, platform};
 
 use crate::files::BUILD;
@@ -62,7 +64,7 @@ async fn uninstall(home: &Home) -> Result<String> {
         return Ok("The extension is not installed.".into());
     }
     for instance in sockets::connected(home) {
-        if end_worker(home, &instance, "Tabwright.uninstall").await.is_ok() {
+        if end_worker(home, &instance, Uninstall {}).await.is_ok() {
             lines.push("Removed the extension from a running browser".to_owned());
         }
     }
@@ -74,9 +76,9 @@ async fn uninstall(home: &Home) -> Result<String> {
 }
 
 /// Sends a command after which the extension ends, and waits for that.
-async fn end_worker(home: &Home, instance: &str, method: &str) -> Result<()> {
+async fn end_worker(home: &Home, instance: &str, command: impl cdp::Command) -> Result<()> {
     let mut line = Line::open(home, instance)?;
-    line.ask(method).await?;
+    line.ask(command).await?;
     let stayed = || Error::new(Code::Timeout, "the extension did not stop").hint(BY_HAND);
     line.ends().await.then_some(()).ok_or_else(stayed)
 }
@@ -93,7 +95,7 @@ pub async fn self_reload(home: &Home) -> Result<Value> {
         return Err(sockets::not_connected(home));
     }
     for instance in &connected {
-        end_worker(home, instance, "Tabwright.reload").await?;
+        end_worker(home, instance, Reload {}).await?;
         let began = Instant::now();
         let mut line = loop {
             match Line::open(home, instance) {

@@ -79,7 +79,9 @@ fn listen(home: &Home, instance: &str, clients: Clients) -> Result<Socket> {
         for (channel, accepted) in (GREETING + 1..).zip(listener.incoming()) {
             let clients = clients.clone();
             match accepted {
-                Ok(stream) => drop(thread::spawn(move || carry(channel, &stream, &clients))),
+                Ok(stream) => {
+                    drop(thread::spawn(move || forward_messages(channel, &stream, &clients)))
+                }
                 Err(_) => thread::sleep(Duration::from_millis(100)),
             }
         }
@@ -88,7 +90,7 @@ fn listen(home: &Home, instance: &str, clients: Clients) -> Result<Socket> {
 }
 
 /// On the socket each message ends in a NUL, as on Chrome's debugging pipe.
-fn carry(channel: u64, mut stream: &platform::BlockingSocket, clients: &Clients) {
+fn forward_messages(channel: u64, mut stream: &platform::BlockingSocket, clients: &Clients) {
     let (sender, queue) = mpsc::channel::<String>();
     clients.lock().insert(channel, sender);
     thread::scope(|scope| {

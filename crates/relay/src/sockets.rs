@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::{SinkExt, StreamExt};
-use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::cdp::Transport;
+use tabwright_core::cdp::relay::{Describe, Description};
+use tabwright_core::cdp::{Command, Transport};
 use tabwright_core::{Code, Error, Home, Result, platform};
 
 use crate::files::BUILD;
@@ -55,15 +55,6 @@ pub fn not_connected(home: &Home) -> Error {
     Error::new(Code::ExtensionNotConnected, "the extension is not connected").hint(hint)
 }
 
-/// What the extension says of itself.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Description {
-    pub build: String,
-    pub product: String,
-    pub attached: usize,
-}
-
 /// A channel to one instance of the extension.
 pub struct Line(pub Transport);
 
@@ -74,15 +65,15 @@ impl Line {
         Ok(Self(Transport::nul_separated(socket.ok_or_else(|| not_connected(home))?)))
     }
 
-    /// One command, for use before core's router has the line.
-    pub async fn ask(&mut self, method: &str) -> Result<Value> {
+    /// One command with no parameters, for use before core's router has the line.
+    pub async fn ask<C: Command>(&mut self, _command: C) -> Result<C::Reply> {
         let exchange = async {
-            self.0.outgoing.send(json!({ "id": 1, "method": method }).to_string()).await.ok()?;
+            self.0.outgoing.send(json!({ "id": 1, "method": C::METHOD }).to_string()).await.ok()?;
             loop {
                 let mut reply: Value =
                     serde_json::from_slice(&self.0.incoming.next().await?).ok()?;
                 if reply["id"] == 1 {
-                    return reply.get_mut("result").map(Value::take);
+                    return serde_json::from_value(reply.get_mut("result")?.take()).ok();
                 }
             }
         };
@@ -94,8 +85,7 @@ impl Line {
 
     /// Fails unless the extension is of this build.
     pub async fn greet(&mut self) -> Result<Description> {
-        let described: Description =
-            serde_json::from_value(self.ask("Tabwright.describe").await?).unwrap_or_default();
+        let described = self.ask(Describe {}).await?;
         if described.build == *BUILD {
             return Ok(described);
         }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use tabwright_core::browser::{Capability, Link, Place, Supplied, Supplier};
+use tabwright_core::browser::{BrowserLocation, Capability, Link, Supplied};
+use tabwright_core::pipeline::BrowserSupplier;
 use tabwright_core::{Code, Error, Extension, Home, Result, Service};
 
 use crate::sockets::{self, Line};
@@ -13,7 +14,7 @@ const PROFILE: &str = "chrome";
 pub struct Relay;
 
 impl Extension for Relay {
-    fn supplier(self: Arc<Self>) -> Option<Arc<dyn Supplier>> {
+    fn supplier(self: Arc<Self>) -> Option<Arc<dyn BrowserSupplier>> {
         Some(self)
     }
 }
@@ -30,7 +31,7 @@ pub fn only_instance(home: &Home) -> Result<String> {
 }
 
 #[async_trait]
-impl Supplier for Relay {
+impl BrowserSupplier for Relay {
     fn profile(&self) -> &'static str {
         PROFILE
     }
@@ -53,6 +54,6 @@ impl Supplier for Relay {
     async fn connect(&self, service: &Service, address: &str) -> Result<Link> {
         let mut line = Line::open(service.home(), address)?;
         line.greet().await?;
-        Ok(Link { transport: line.0, session: None, pid: None, place: Place::Here })
+        Ok(Link { transport: line.0, session: None, pid: None, place: BrowserLocation::Here })
     }
 }

@@ -1,13 +1,14 @@
 //! Where site intelligence meets core: its tools, its config, and what it watches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tabwright_core::page::Selector;
-use tabwright_core::{Call, Code, Config, Event, Extension, Reply, Result, Session, Tool};
+use tabwright_core::pipeline::{Behavior, CallHook};
+use tabwright_core::{Call, Code, Config, Event, Extension, Reply, Result, Service, Session, Tool};
 use tokio::sync::OnceCell;
 
 use crate::knowledge::Knowledge;
@@ -45,8 +46,6 @@ pub struct SiteIntel {
     stored_tokens_hidden: OnceCell<()>,
     /// The sessions and origins whose adapters `navigate` has mentioned.
     mentioned: Mutex<HashSet<(String, Origin)>>,
-    /// The site on which each running action began, as a click may leave it.
-    acting: Mutex<HashMap<usize, Origin>>,
 }
 
 impl Default for SiteIntel {
@@ -57,46 +56,34 @@ impl Default for SiteIntel {
             webmcp: WebMcp::default(),
             stored_tokens_hidden: OnceCell::new(),
             mentioned: Mutex::default(),
-            acting: Mutex::default(),
         }
     }
 }
 
-/// A call's arguments stay where they are for as long as it lives.
-fn identity(call: &Call) -> usize {
-    std::ptr::from_ref(call.args()).addr()
-}
-
 /// The selector whose health this call tells of. A ref says nothing about the next visit.
 fn tracked_selector(call: &Call) -> Option<&str> {
-    let selector = call
-        .args()
-        .get("selector")?
-        .as_str()
-        .filter(|_| ["click", "fill", "select"].contains(&call.tool().name))?;
+    let selector =
+        call.args().get("selector")?.as_str().filter(|_| call.does(Behavior::ActsOnSelector))?;
     (!matches!(Selector::parse(selector), Ok(Selector::Ref(_)) | Err(_))).then_some(selector)
 }
 
-impl SiteIntel {
-    fn count_selector(&self, call: &Call, outcome: &mut Result<Reply>) -> Option<()> {
-        let site = self.acting.lock().remove(&identity(call))?;
-        let missed = [
-            Code::ElementNotFound,
-            Code::AmbiguousSelector,
-            Code::NotActionable,
-            Code::ClickIntercepted,
-        ];
-        let worked = match outcome {
-            Ok(_) => true,
-            Err(error) if missed.contains(&error.code) => false,
-            Err(_) => return None,
-        };
-        let knowledge = Knowledge::new(call.service().opened_store()?);
-        let warning = knowledge.count_selector(&site, tracked_selector(call)?, worked).ok()??;
-        call.add_meta("_warning", warning);
-        Some(())
+/// `site` is where the action began, as a click may leave it.
+fn count_selector(call: &Call, site: &Origin, failure: Option<Code>) -> Option<()> {
+    let missed = [
+        Code::ElementNotFound,
+        Code::AmbiguousSelector,
+        Code::NotActionable,
+        Code::ClickIntercepted,
+    ];
+    if failure.is_some_and(|code| !missed.contains(&code)) {
+        return None;
     }
+    let knowledge = Knowledge::new(call.service().opened_store()?);
+    call.warn(knowledge.count_selector(site, tracked_selector(call)?, failure.is_none()).ok()??);
+    Some(())
+}
 
+impl SiteIntel {
     fn mention_adapters(&self, call: &Call) -> Option<()> {
         let key = (call.known_session()?.id.clone(), Origin::of(&call.known_tab()?.url())?);
         if self.mentioned.lock().contains(&key) {
@@ -137,9 +124,12 @@ impl Extension for SiteIntel {
     fn on_event(self: Arc<Self>, event: &Event<'_>) {
         match event {
             Event::Request { tab, exchange } => {
-                tab.session().iter().for_each(|session| self.observer.see(session, exchange))
+                Session::of(tab).iter().for_each(|session| self.observer.see(session, exchange))
             }
-            Event::TabClosed(tab) => self.webmcp.forget(tab),
+            Event::TabClosed(tab) => {
+                let tab = Arc::clone(tab);
+                tokio::spawn(async move { self.webmcp.forget(&tab) });
+            }
             Event::SessionClosed(session) => {
                 self.mentioned.lock().retain(|(id, _)| *id != session.id)
             }
@@ -152,17 +142,18 @@ impl Extension for SiteIntel {
             // Refused here, before a browser is started for nothing.
             tools::api_key(call)?;
         }
-        if let Some(site) =
-            tracked_selector(call).and_then(|_| Origin::of(&call.known_tab()?.url()))
-        {
-            self.acting.lock().insert(identity(call), site);
-        }
         Ok(())
     }
 
+    fn begin_call(self: Arc<Self>, call: &Call) -> Option<Box<dyn CallHook>> {
+        let site = tracked_selector(call).and_then(|_| Origin::of(&call.known_tab()?.url()))?;
+        Some(Box::new(move |call: &Call, failure| {
+            count_selector(call, &site, failure);
+        }))
+    }
+
     async fn after_call(&self, call: &Call, outcome: &mut Result<Reply>) {
-        self.count_selector(call, outcome);
-        if call.tool().name == "navigate" && outcome.is_ok() {
+        if call.does(Behavior::OpensAddress) && outcome.is_ok() {
             self.mention_adapters(call);
         }
     }
@@ -170,12 +161,12 @@ impl Extension for SiteIntel {
     /// A token that an earlier process saw may still be in a page.
     async fn session_connected(&self, session: &Arc<Session>) -> Result<()> {
         let hide = || async {
-            let knowledge = Knowledge::new(session.service().store().await?);
+            let knowledge = Knowledge::new(Service::of(session).store().await?);
             for profile in knowledge.profiles_with_tokens()? {
                 knowledge
                     .tokens(&profile, 0)?
                     .iter()
-                    .for_each(|token| conceal(session.service(), &token.name, &token.value));
+                    .for_each(|token| conceal(Service::of(session), &token.name, &token.value));
             }
             Ok(())
         };

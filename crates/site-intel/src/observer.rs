@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
@@ -20,7 +21,7 @@ use crate::learn::{self, Endpoint};
 const MAX_REPLY: u64 = 512 << 10;
 const MAX_BACKLOG: usize = 256;
 const MAX_REMEMBERED: usize = 1000;
-const SETTLE_PATIENCE: Duration = Duration::from_secs(2);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
 
 type Job = BoxFuture<'static, Result<()>>;
 type Fingerprint = [u8; 32];
@@ -52,7 +53,7 @@ impl Queue {
             Ok(())
         };
         let passed = async { (self.sender().send(mark.boxed()).await.is_ok(), finished.await) };
-        let _ = tokio::time::timeout(SETTLE_PATIENCE, passed).await;
+        let _ = tokio::time::timeout(SETTLE_TIMEOUT, passed).await;
     }
 }
 
@@ -60,10 +61,10 @@ impl Queue {
 pub struct Observer {
     pub endpoints: Queue,
     pub tokens: Queue,
-    /// The value last stored for each profile, origin and name.
+    /// The value last stored for each profile, origin and name. It only saves work, so it is never waited for.
     stored: Mutex<HashMap<(String, Origin, &'static str), Fingerprint>>,
     /// Vault secrets that adapters send. A copy learned from that traffic would outlive the secret's deletion.
-    lent: Mutex<HashSet<Fingerprint>>,
+    lent: ArcSwap<HashSet<Fingerprint>>,
 }
 
 fn fingerprint(value: &str) -> Fingerprint {
@@ -84,13 +85,14 @@ pub fn conceal(service: &Service, name: &str, value: &str) {
 
 impl Observer {
     pub fn lend(&self, value: &str) {
-        self.lent.lock().insert(fingerprint(value));
+        self.lent
+            .rcu(|lent| lent.iter().copied().chain([fingerprint(value)]).collect::<HashSet<_>>());
     }
 
     pub fn see(&self, session: &Session, exchange: &Exchange) {
         let form_post = exchange.kind == "Document" && exchange.method == "POST";
         let Some(store) =
-            session.service().opened_store().filter(|_| exchange.is_from_script() || form_post)
+            Service::of(session).opened_store().filter(|_| exchange.is_from_script() || form_post)
         else {
             return;
         };
@@ -100,15 +102,15 @@ impl Observer {
 
         for sighting in learn::tokens_in(&headers) {
             let print = fingerprint(sighting.value);
-            let Some(origin) = Origin::of_url(&url).filter(|_| !self.lent.lock().contains(&print))
+            let Some(origin) = Origin::of_url(&url).filter(|_| !self.lent.load().contains(&print))
             else {
                 continue;
             };
             let key = (session.profile.clone(), origin.clone(), sighting.name);
-            if self.stored.lock().get(&key) == Some(&print) {
+            if self.stored.try_lock().is_some_and(|stored| stored.get(&key) == Some(&print)) {
                 continue;
             }
-            conceal(session.service(), sighting.name, sighting.value);
+            conceal(Service::of(session), sighting.name, sighting.value);
             if accepted.is_none() {
                 continue;
             }
@@ -124,8 +126,8 @@ impl Observer {
                 .sender()
                 .try_send(blocking(move || knowledge.add_token(&profile, token)).boxed())
                 .is_ok()
+                && let Some(mut stored) = self.stored.try_lock()
             {
-                let mut stored = self.stored.lock();
                 if stored.len() >= MAX_REMEMBERED {
                     stored.clear();
                 }
@@ -134,7 +136,7 @@ impl Observer {
         }
 
         let (Some(response), Ok(page)) = (accepted, Url::parse(&exchange.page_url)) else { return };
-        let (Some(site), Ok(place)) =
+        let (Some(site), Ok(permit)) =
             (Origin::of_url(&page), self.endpoints.sender().try_reserve())
         else {
             return;
@@ -168,6 +170,6 @@ impl Observer {
             })
             .await
         };
-        place.send(job.boxed());
+        permit.send(job.boxed());
     }
 }

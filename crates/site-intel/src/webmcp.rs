@@ -7,13 +7,15 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tabwright_core::Tab;
+use tabwright_core::base::LogFailure;
 use tabwright_core::cdp::Cdp;
+use tabwright_core::cdp::web_mcp::{CancelInvocation, Enable, Event, InvokeTool};
 use tokio::sync::broadcast;
 use tokio::time::Instant;
 
 use crate::{Cause, Failure, Operation};
 
-const LIST_PATIENCE: Duration = Duration::from_secs(2);
+const LIST_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_TOOLS: usize = 100;
 
 pub struct PageTool {
@@ -23,10 +25,13 @@ pub struct PageTool {
     id: Option<Value>,
 }
 
+/// The id of an attachment, and its events.
+type Subscription = (String, broadcast::Sender<Arc<Event>>);
+
 /// A listener cannot be removed, so each attachment gets one, whose events go to whoever is waiting.
 #[derive(Default)]
 pub struct WebMcp {
-    events: Mutex<HashMap<String, (String, broadcast::Sender<Value>)>>,
+    events: Mutex<HashMap<String, Subscription>>,
 }
 
 impl WebMcp {
@@ -34,7 +39,7 @@ impl WebMcp {
         self.events.lock().remove(&tab.id);
     }
 
-    fn subscribe(&self, tab: &Tab, cdp: &Cdp) -> broadcast::Receiver<Value> {
+    fn subscribe(&self, tab: &Tab, cdp: &Cdp) -> broadcast::Receiver<Arc<Event>> {
         let mut events = self.events.lock();
         if let Some((_, sender)) =
             events.get(&tab.id).filter(|(session, _)| session == cdp.session_id())
@@ -44,9 +49,8 @@ impl WebMcp {
         let (sender, receiver) = broadcast::channel(64);
         events.insert(tab.id.clone(), (cdp.session_id().into(), sender.clone()));
         cdp.listen(move |event| {
-            if ["WebMCP.toolsAdded", "WebMCP.toolResponded"].contains(&event.method) {
-                let _ = sender.send(event.parse().unwrap_or_default());
-            }
+            // There may be nobody waiting.
+            let _ = event.decode().map(|event| sender.send(Arc::new(event)));
         });
         receiver
     }
@@ -56,28 +60,19 @@ impl WebMcp {
         let Some(page) = tab.attached() else { return Vec::new() };
         let mut events = self.subscribe(tab, &page.cdp);
         // Each `enable` announces all the tools again, before it is answered.
-        let _ = page.cdp.call_within::<Value>("WebMCP.enable", json!({}), LIST_PATIENCE).await;
+        page.cdp.send_within(Enable {}, LIST_TIMEOUT).await.or_log("list a page's own tools");
         let mut tools: Vec<PageTool> = Vec::new();
         while let Ok(event) = events.try_recv() {
-            for tool in event["tools"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|tool| tool["frameId"] == tab.target_id())
-            {
-                let text = |field: &str| tool[field].as_str().unwrap_or_default().to_owned();
+            let Event::ToolsAdded { tools: added } = &*event else { continue };
+            for tool in added.iter().filter(|tool| tool.frame_id == tab.target_id()) {
                 let operation = Operation {
-                    name: text("name"),
-                    description: text("description"),
-                    writes: tool["annotations"]["readOnly"] != true,
-                    params: tool.get("inputSchema").cloned().unwrap_or_else(|| json!({})),
+                    name: tool.name.clone(),
+                    description: tool.description.clone(),
+                    writes: !tool.annotations.read_only,
+                    params: tool.input_schema.clone().unwrap_or_else(|| json!({})),
                 };
                 tools.retain(|other| other.operation.name != operation.name);
-                tools.push(PageTool {
-                    tab: tab.clone(),
-                    operation,
-                    id: tool.get("toolId").cloned(),
-                });
+                tools.push(PageTool { tab: tab.clone(), operation, id: tool.tool_id.clone() });
                 tools.truncate(MAX_TOOLS);
             }
         }
@@ -94,44 +89,51 @@ impl WebMcp {
         let _turn = tool.tab.turn().await;
         let cdp = tool.tab.page().await?.cdp.clone();
         let mut events = self.subscribe(&tool.tab, &cdp);
-        let mut params = json!({"frameId": tool.tab.target_id(), "input": input});
-        match &tool.id {
-            Some(id) => params["toolId"] = id.clone(),
-            None => params["toolName"] = name.as_str().into(),
-        }
-        let invocation: Value = cdp.call("WebMCP.invokeTool", params).await?;
+        let (tool_id, tool_name) = (tool.id.clone(), tool.id.is_none().then(|| name.clone()));
+        let invocation_id = cdp
+            .send(InvokeTool { frame_id: tool.tab.target_id(), input, tool_id, tool_name })
+            .await?
+            .invocation_id;
         let response = async {
             loop {
-                match events.recv().await {
-                    Ok(event) if event["invocationId"] == invocation["invocationId"] => {
-                        return Some(event);
+                match events.recv().await.as_deref() {
+                    Ok(Event::ToolResponded {
+                        invocation_id: id,
+                        status,
+                        output,
+                        error_text,
+                        exception,
+                    }) if *id == invocation_id => {
+                        if status == "Completed" && output["isError"] != true {
+                            return Some(Ok(output.clone()));
+                        }
+                        let said = [
+                            exception.description.as_deref(),
+                            output["content"][0]["text"].as_str(),
+                            error_text.as_deref(),
+                            Some(status),
+                        ];
+                        return Some(Err(said
+                            .into_iter()
+                            .flatten()
+                            .find_map(|text| text.lines().next())
+                            .unwrap_or_default()
+                            .to_owned()));
                     }
                     Err(broadcast::error::RecvError::Closed) => return None,
                     _ => {}
                 }
             }
         };
-        let Ok(Some(mut response)) = tokio::time::timeout_at(deadline, response).await else {
-            cdp.fire("WebMCP.cancelInvocation", invocation);
+        let Ok(Some(response)) = tokio::time::timeout_at(deadline, response).await else {
+            cdp.post(CancelInvocation { invocation_id });
             return Err(Failure::new(
                 Cause::Timeout,
                 format!("the page's tool {name} did not answer"),
             ));
         };
-        if response["status"] == "Completed" && response["output"]["isError"] != true {
-            return Ok(response["output"].take());
-        }
-        let said = [
-            &response["exception"]["description"],
-            &response["output"]["content"][0]["text"],
-            &response["errorText"],
-            &response["status"],
-        ];
-        let said = said
-            .into_iter()
-            .filter_map(Value::as_str)
-            .find_map(|text| text.lines().next())
-            .unwrap_or_default();
-        Err(Failure::new(Cause::SiteError, format!("the page's tool {name} failed: {said}")))
+        response.map_err(|said| {
+            Failure::new(Cause::SiteError, format!("the page's tool {name} failed: {said}"))
+        })
     }
 }

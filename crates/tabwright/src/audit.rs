@@ -2,7 +2,7 @@
 
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
 use serde_json::{Value, json};
-use tabwright_core::security::audit::{AuditLog, Entry};
+use tabwright_core::base::audit::{AuditLog, Entry};
 use tabwright_core::{Error, Home, Result};
 
 use crate::cli::say;

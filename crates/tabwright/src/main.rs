@@ -17,6 +17,7 @@ use tabwright_core::Extension;
 /// Everything beyond core. Removing an extension is removing its line.
 fn extensions() -> Vec<Arc<dyn Extension>> {
     vec![
+        Arc::new(tabwright_inspect::Inspect::default()),
         Arc::new(tabwright_vault::Vault::default()),
         Arc::new(tabwright_privacy::Privacy::default()),
         Arc::new(tabwright_site_intel::SiteIntel::default()),

@@ -15,7 +15,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
-use tabwright_core::tool::{Block, Effect, Scope};
+use tabwright_core::pipeline::{Block, Effect, Scope};
 use tabwright_core::{Home, Output, Peer, Result, Tool, platform};
 use tokio::sync::mpsc;
 
@@ -73,7 +73,7 @@ pub async fn serve(options: Options) -> Result<()> {
 /// may hold, and the refusal is ours.
 fn stdio() -> impl rmcp::transport::Transport<RoleServer, Error = std::io::Error> {
     rmcp::transport::async_rw::AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(16 * tabwright_core::tool::MAX_REQUEST_BYTES)
+        .with_max_line_length(16 * tabwright_core::pipeline::MAX_REQUEST_BYTES)
 }
 
 fn describe(tool: &Tool) -> rmcp::model::Tool {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 use tabwright_core::Tool;
-use tabwright_core::tool::Effect;
+use tabwright_core::pipeline::Effect;
 
 /// Arguments that many tools share. Their schemas leave the words out, to save a model's context.
 const SHARED: [(&str, &str); 7] = [

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tabwright_core::security::audit::{AuditLog, Entry};
+use tabwright_core::base::audit::{AuditLog, Entry};
 use tabwright_core::{Error, Home, Result, text};
 use tabwright_store::Store;
 use zeroize::Zeroizing;

@@ -9,9 +9,11 @@ mod tools;
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use crossbeam_queue::ArrayQueue;
 use parking_lot::{Mutex, RwLock};
 use serde_json::{Value, json};
 use tabwright_core::{
@@ -26,11 +28,26 @@ use sealed::{Sealed, Secret};
 /// Sites rotate their tokens, so the values that others ask to have hidden must not pile up for ever.
 const MAX_CONCEALED: usize = 1000;
 
-#[derive(Default)]
 pub struct Vault {
     sealed: OnceLock<Sealed>,
     hidden: Mutex<Hidden>,
+    /// Values to conceal that the scrubber lacks. They come from the task that reads from Chrome, which must not wait.
+    newly_concealed: ArrayQueue<Named>,
+    /// How many of those have yet to reach the scrubber. It is counted down only once they have.
+    backlog: AtomicUsize,
     scrubber: RwLock<Arc<Scrubber>>,
+}
+
+impl Default for Vault {
+    fn default() -> Self {
+        Self {
+            sealed: OnceLock::new(),
+            hidden: Mutex::default(),
+            newly_concealed: ArrayQueue::new(MAX_CONCEALED),
+            backlog: AtomicUsize::new(0),
+            scrubber: RwLock::default(),
+        }
+    }
 }
 
 type Named = (String, Zeroizing<String>);
@@ -81,6 +98,27 @@ impl Vault {
         Ok(())
     }
 
+    /// A scrubber that knows every value concealed so far.
+    fn scrubber(&self) -> Arc<Scrubber> {
+        if self.backlog.load(Ordering::SeqCst) > 0 {
+            let mut hidden = self.hidden.lock();
+            let arrived: Vec<Named> = std::iter::from_fn(|| self.newly_concealed.pop()).collect();
+            let (count, mut has_changed) = (arrived.len(), false);
+            for named in arrived {
+                if hidden.concealed.iter().all(|(_, known)| *known != named.1) {
+                    hidden.concealed.truncate(MAX_CONCEALED - 1);
+                    hidden.concealed.push_front(named);
+                    has_changed = true;
+                }
+            }
+            if has_changed {
+                self.rebuild(&hidden);
+            }
+            self.backlog.fetch_sub(count, Ordering::SeqCst);
+        }
+        self.scrubber.read().clone()
+    }
+
     fn rebuild(&self, hidden: &Hidden) {
         let all = hidden.secrets.iter().chain(&hidden.concealed);
         *self.scrubber.write() =
@@ -116,7 +154,7 @@ impl Extension for Vault {
     }
 
     async fn session_connected(&self, session: &Arc<Session>) -> Result<()> {
-        self.refresh(session.service()).await
+        self.refresh(Service::of(session)).await
     }
 
     fn redactor(self: Arc<Self>) -> Option<Arc<dyn Redactor>> {
@@ -130,12 +168,11 @@ impl Extension for Vault {
 
 impl Redactor for Vault {
     fn active(&self, _: Option<&Session>) -> bool {
-        !self.scrubber.read().is_empty()
+        !self.scrubber().is_empty()
     }
 
     fn find(&self, _: Option<&Session>, text: &str) -> Vec<(Range<usize>, String)> {
-        let scrubber = self.scrubber.read().clone();
-        scrubber
+        self.scrubber()
             .find(text)
             .into_iter()
             .map(|found| (found.range, format!("[SECRET:{}]", found.name)))
@@ -217,14 +254,16 @@ impl Secrets for Vault {
     }
 
     fn conceal(&self, name: &str, value: &str) {
-        let mut hidden = self.hidden.lock();
-        if sealed::check_value(value).is_err()
-            || hidden.concealed.iter().any(|(_, known)| **known == value)
-        {
-            return;
+        if sealed::check_value(value).is_ok() {
+            self.backlog.fetch_add(1, Ordering::SeqCst);
+            // A page can send tokens for hours between two calls, and only the latest are kept anyway.
+            if self
+                .newly_concealed
+                .force_push((name.into(), Zeroizing::new(value.into())))
+                .is_some()
+            {
+                self.backlog.fetch_sub(1, Ordering::SeqCst);
+            }
         }
-        hidden.concealed.truncate(MAX_CONCEALED - 1);
-        hidden.concealed.push_front((name.into(), Zeroizing::new(value.into())));
-        self.rebuild(&hidden);
     }
 }

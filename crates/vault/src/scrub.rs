@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use tabwright_core::security::unescape::Layers;
+use tabwright_core::base::unescape::Layers;
 use zeroize::Zeroizing;
 
 /// Anything shorter would be found all over ordinary text.

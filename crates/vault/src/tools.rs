@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use tabwright_core::tool::NoArgs;
+use tabwright_core::pipeline::NoArgs;
 use tabwright_core::{Call, Code, Error, Reply, Result, Secrets, Tool, platform, text};
 
 use crate::commands::{self, AllowedCommand};
@@ -66,7 +66,7 @@ impl Vault {
         Extract { expression, name }: Extract,
     ) -> Result<Reply> {
         sealed::check_name(&name)?;
-        let value = call.page().await?.evaluate_for(&call, &expression).await?;
+        let value = call.run_script(&*call.page().await?, &expression).await?;
         self.seal(&call, &name, value).await
     }
 

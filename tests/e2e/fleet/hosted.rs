@@ -68,16 +68,11 @@ fn a_hosted_browser_is_reached_with_credentials_that_are_never_shown() {
     assert_eq!(site.saw(), [format!("it's \"é\".png,image/png,1200000,{sum}")]);
     std::fs::File::create(rig.work().join("huge")).unwrap().set_len((64 << 20) + 1).unwrap();
     agent.refused("upload", json!({ "selector": "input", "files": "huge" }), "limit_exceeded");
-    // Chrome may announce the download too late for the click's own reply.
-    let mut replies = agent.go("/") + &agent.click("a");
-    eventually("the refusal is told", || {
-        replies += &agent.ok("hover", json!({ "selector": "input" }));
-        replies.contains("The download of a.csv was refused")
-    });
-    assert_has!(replies, "cdp_url");
+    agent.go("/");
+    assert_has!(agent.click("a"), "The download of a.csv was refused", "cdp_url");
     agent.refused("list_downloads", json!({}), "unsupported");
     agent.ok("close_session", json!({}));
-    eventually("only our tab closes", || chrome.tabs() == ["about:blank"]);
+    assert_eq!(chrome.tabs(), ["about:blank"]);
 
     let log = std::fs::read_to_string(rig.home().join("run/daemon.log")).unwrap();
     assert_has!(log, "TRACE");

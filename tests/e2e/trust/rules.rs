@@ -139,3 +139,19 @@ saw(`${navigator.webdriver} ${navigator.userAgent.includes("Headless")} ${inspec
     let in_worker = "new Promise((done) => new Worker(URL.createObjectURL(new Blob(['postMessage(navigator.userAgent)']))).onmessage = (e) => done(e.data))";
     assert_lacks!(agent.eval(in_worker), "Headless");
 }
+
+#[test]
+fn a_requests_body_is_read_under_the_rules_of_its_own_session() {
+    let (site, rig) = (Site::new().with_page("/", "<p>Payroll"), Rig::new());
+    let (owner, other) = (rig.mcp(), rig.mcp());
+    let request_of = |agent: &tabwright_tests::Mcp| {
+        agent.go(&site.url("/"));
+        json!({ "request_id": agent.json("get_network_log", json!({ "url_glob": "*/" }))[0]["request_id"] })
+    };
+    owner
+        .ok("open_session", json!({ "profile": "guarded", "blocked_tools": ["get_network_body"] }));
+    let (guarded, open) = (request_of(&owner), request_of(&other));
+    assert_has!(other.ok("get_network_body", open.clone()), "Payroll");
+    other.refused("get_network_body", guarded, "permission_denied");
+    owner.refused("get_network_body", open, "permission_denied");
+}

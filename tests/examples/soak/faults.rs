@@ -12,7 +12,7 @@ use crate::ledger::{Finding, Ledger};
 
 /// A fourth end of Chrome within a minute ends its sessions by design, so each profile gets at most three in this time.
 const RESTART_WINDOW: Duration = Duration::from_secs(75);
-const EXIT_PATIENCE: Duration = Duration::from_secs(20);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Victim {
@@ -144,7 +144,7 @@ impl<'a> Faults<'a> {
             named.chain(seen).chain(holders).collect::<Vec<_>>()
         };
         let started = Instant::now();
-        while !left().is_empty() && started.elapsed() < EXIT_PATIENCE {
+        while !left().is_empty() && started.elapsed() < EXIT_TIMEOUT {
             std::thread::sleep(Duration::from_millis(100));
         }
         left().iter().for_each(|process| self.ledger.report(Finding::ProcessLeft, process));

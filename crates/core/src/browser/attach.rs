@@ -8,13 +8,13 @@ use async_tungstenite::tungstenite;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Place;
-use super::backend::{Backend, Link};
+use super::backend::Link;
+use super::{BrowserBackend, BrowserHost, BrowserLocation};
+use crate::base::{Code, Error, Result};
 use crate::cdp::Transport;
-use crate::{Code, Error, Result, Service};
 
 /// With the `chrome://inspect` switch, the handshake waits until the person presses Allow.
-const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(120);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attached {
@@ -62,33 +62,33 @@ impl Attached {
             #[serde(rename = "webSocketDebuggerUrl")]
             socket: String,
         }
-        let place = url.origin().ascii_serialization();
+        let origin = url.origin().ascii_serialization();
         let client = reqwest::Client::builder()
             .no_proxy()
             .timeout(Duration::from_secs(10))
             .build()
             .map_err(Error::internal)?;
-        let reply = client.get(format!("{place}/json/version")).send().await;
-        let reply = reply.map_err(|_| unreachable(format!("nothing answers at {place}")))?;
+        let reply = client.get(format!("{origin}/json/version")).send().await;
+        let reply = reply.map_err(|_| unreachable(format!("nothing answers at {origin}")))?;
         if reply.status() == reqwest::StatusCode::NOT_FOUND {
             // The `chrome://inspect` switch serves the socket and nothing else.
             let announced =
                 self.announced().into_iter().find(|(port, _)| url.port() == Some(*port));
             return Ok(announced.map_or_else(
-                || format!("{}/devtools/browser", place.replacen("http", "ws", 1)),
+                || format!("{}/devtools/browser", origin.replacen("http", "ws", 1)),
                 |found| found.1,
             ));
         }
         let version: Version = reply
             .json()
             .await
-            .map_err(|_| unreachable(format!("what answers at {place} is not Chrome")))?;
+            .map_err(|_| unreachable(format!("what answers at {origin} is not Chrome")))?;
         Ok(version.socket)
     }
 }
 
 #[async_trait]
-impl Backend for Attached {
+impl BrowserBackend for Attached {
     fn key(&self) -> String {
         self.url.as_ref().map_or_else(|| format!("{:?}", self.data_dirs), Url::to_string)
     }
@@ -97,11 +97,11 @@ impl Backend for Attached {
         false
     }
 
-    async fn connect(&self, _service: &Service) -> Result<Link> {
+    async fn connect(&self, _: &dyn BrowserHost) -> Result<Link> {
         let address = self.socket_address().await?;
-        match tokio::time::timeout(HANDSHAKE_PATIENCE, Transport::web_socket(&address)).await {
+        match tokio::time::timeout(HANDSHAKE_TIMEOUT, Transport::web_socket(&address)).await {
             Ok(Ok(transport)) => {
-                Ok(Link { transport, session: None, pid: None, place: Place::Here })
+                Ok(Link { transport, session: None, pid: None, place: BrowserLocation::Here })
             }
             Ok(Err(tungstenite::Error::Http(reply))) if reply.status() == 403 => {
                 Err(declined("the connection was declined in Chrome"))

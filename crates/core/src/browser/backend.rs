@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::attach::Attached;
 use super::launch::Launched;
-use super::remote::{Place, Remote};
+use super::remote::Remote;
 use super::supplied::Supplied;
+use super::{BrowserLocation, Pool};
+use crate::base::{Code, Error, Resources, Result};
 use crate::cdp::Transport;
-use crate::{Code, Error, Result, Service};
 
-pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const RECONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A CDP stream to a browser.
 pub struct Link {
@@ -20,7 +21,7 @@ pub struct Link {
     /// The session that stands for the browser, if the stream's own does not.
     pub session: Option<String>,
     pub pid: Option<u32>,
-    pub place: Place,
+    pub place: BrowserLocation,
 }
 
 /// What not every backend can do.
@@ -35,8 +36,36 @@ pub enum Capability {
     Interrupts,
 }
 
+impl Capability {
+    pub(crate) fn missing_from(self, browser: &str) -> Error {
+        let launched = "Use open_session on a profile that tabwright launches.";
+        let (what, hint) = match self {
+            Self::Uploads => ("upload files", launched),
+            Self::Downloads => ("follow downloads", launched),
+            Self::AllowedDomains => ("enforce allowed_domains", launched),
+            Self::Interrupts => ("stop a running script", launched),
+            Self::TabGroups => (
+                "use tab groups",
+                "Only an extension can. Run `tabwright install`, and open the profile chrome.",
+            ),
+        };
+        Error::new(Code::Unsupported, format!("{browser} cannot {what}")).hint(hint)
+    }
+}
+
+/// What a backend needs from the process that it runs in.
 #[async_trait]
-pub trait Backend: Send + Sync {
+pub(crate) trait BrowserHost: Send + Sync {
+    fn resources(&self) -> &Resources;
+
+    fn browsers(&self) -> &Pool;
+
+    /// Only the extension that supplied a browser knows how to reach it.
+    async fn connect_supplied(&self, browser: &Supplied) -> Result<Link>;
+}
+
+#[async_trait]
+pub(crate) trait BrowserBackend: Send + Sync {
     /// Sessions with the same key share one connection.
     fn key(&self) -> String;
 
@@ -55,22 +84,7 @@ pub trait Backend: Send + Sync {
 
     /// Refuses by name what it cannot do.
     fn require(&self, capability: Capability) -> Result<()> {
-        if self.can(capability) {
-            return Ok(());
-        }
-        let launched = "Use open_session on a profile that tabwright launches.";
-        let (what, hint) = match capability {
-            Capability::Uploads => ("upload files", launched),
-            Capability::Downloads => ("follow downloads", launched),
-            Capability::AllowedDomains => ("enforce allowed_domains", launched),
-            Capability::Interrupts => ("stop a running script", launched),
-            Capability::TabGroups => (
-                "use tab groups",
-                "Only an extension can. Run `tabwright install`, and open the profile chrome.",
-            ),
-        };
-        Err(Error::new(Code::Unsupported, format!("{} cannot {what}", self.description()))
-            .hint(hint))
+        if self.can(capability) { Ok(()) } else { Err(capability.missing_from(self.description())) }
     }
 
     /// Whether a person ends it in the ordinary way, so that its sessions close when it cannot be reached.
@@ -78,15 +92,25 @@ pub trait Backend: Send + Sync {
         false
     }
 
-    /// How long to keep trying to get it back, when the last try failed with `error`.
-    fn patience(&self, _error: &Error) -> Duration {
-        PATIENCE
+    /// Whether a person can quit it, which ends its sessions instead of starting it again.
+    fn has_window(&self) -> bool {
+        false
     }
 
-    async fn connect(&self, service: &Service) -> Result<Link>;
+    /// Whether connecting may be given up half way. A launch is seen through, so that it can be undone.
+    fn can_abandon_connecting(&self) -> bool {
+        false
+    }
+
+    /// How long to keep trying to get it back, when the last try failed with `error`.
+    fn reconnect_timeout(&self, _error: &Error) -> Duration {
+        RECONNECT_TIMEOUT
+    }
+
+    async fn connect(&self, host: &dyn BrowserHost) -> Result<Link>;
 
     /// Its last session has left, whether it was connected or not.
-    async fn release(&self, _service: &Service) {}
+    async fn release(&self, _host: &dyn BrowserHost) {}
 }
 
 /// A backend in the form that is saved with its session.
@@ -104,11 +128,11 @@ impl Source {
     pub fn is_same_browser(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Launched(one), Self::Launched(other)) => one.data_dir == other.data_dir,
-            _ => self.backend().key() == other.backend().key(),
+            _ => self.driver().key() == other.driver().key(),
         }
     }
 
-    pub fn backend(&self) -> &dyn Backend {
+    pub(crate) fn driver(&self) -> &dyn BrowserBackend {
         match self {
             Self::Launched(backend) => backend,
             Self::Attached(backend) => backend,

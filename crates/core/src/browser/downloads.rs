@@ -2,23 +2,24 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use std::time::Instant;
 
 use super::remote::GridSession;
-use super::{Browser, Place};
-use crate::cdp::{Cdp, CdpEvent};
-use crate::{Home, Result, Tab, platform};
+use super::{BrowserListener, BrowserLocation};
+use crate::base::{Home, Result, platform, text};
+use crate::cdp::browser::DownloadState;
+use crate::cdp::{self, Cdp};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Download {
     #[serde(skip)]
-    guid: String,
+    pub(crate) guid: String,
     #[serde(skip)]
-    pub began: std::time::Instant,
+    pub began: Instant,
     pub url: String,
     pub filename: String,
     /// `in_progress`, `completed` or `canceled`.
@@ -35,165 +36,154 @@ impl Download {
     }
 }
 
-const KEPT_PER_SESSION: usize = 200;
+pub(crate) enum DownloadEvent {
+    /// The download has no `target_id` yet, as only the listener knows which tab shows the frame.
+    Began {
+        frame_id: String,
+        download: Download,
+    },
+    Progressed {
+        guid: String,
+        bytes: u64,
+    },
+    Ended {
+        guid: String,
+        filename: String,
+        bytes: u64,
+        end: DownloadEnd,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DownloadEnd {
+    /// A person's browser may not say where.
+    Saved {
+        path: Option<String>,
+    },
+    Cancelled,
+    /// A browser behind `cdp_url` cannot hand over files.
+    RefusedByHost,
+    /// Not all of the Grid's nodes keep downloads.
+    RefusedByGrid,
+    NotFetchedFromGrid {
+        cause: String,
+    },
+}
 
 /// How a file gets to a folder.
-enum Way {
+enum Delivery {
     Into(PathBuf),
     /// A person's browser saves where they have told it to.
     Theirs,
     /// It is saved on the node, and then fetched.
     ByGrid(Arc<GridSession>, PathBuf),
-    Refused(&'static str),
+    Refused(DownloadEnd),
 }
 
 pub(super) struct Downloads {
-    way: Way,
-    running: Mutex<HashMap<String, (Weak<Tab>, String)>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Progress {
-    guid: String,
-    frame_id: String,
-    url: String,
-    suggested_filename: String,
-    state: String,
-    received_bytes: f64,
-    file_path: Option<PathBuf>,
+    delivery: Delivery,
+    /// The names of those under way, by Chrome's ids.
+    filenames: Mutex<HashMap<String, String>>,
 }
 
 impl Downloads {
-    pub fn new(home: &Home, is_owned: bool, place: &Place) -> Result<Self> {
-        let way = match place {
-            Place::Here if is_owned => Way::Into(home.folder("downloads")?),
-            Place::Here => Way::Theirs,
-            Place::Grid(grid) if grid.keeps_downloads() => {
-                Way::ByGrid(grid.clone(), home.folder("downloads")?)
+    pub fn new(home: &Home, is_owned: bool, location: &BrowserLocation) -> Result<Self> {
+        let delivery = match location {
+            BrowserLocation::Here if is_owned => Delivery::Into(home.folder("downloads")?),
+            BrowserLocation::Here => Delivery::Theirs,
+            BrowserLocation::Grid(grid) if grid.keeps_downloads() => {
+                Delivery::ByGrid(grid.clone(), home.folder("downloads")?)
             }
-            Place::Grid(_) => {
-                Way::Refused("the Grid's nodes do not all run with --enable-managed-downloads true")
-            }
-            Place::Hosted => Way::Refused("a browser behind cdp_url cannot hand over files"),
+            BrowserLocation::Grid(_) => Delivery::Refused(DownloadEnd::RefusedByGrid),
+            BrowserLocation::Hosted => Delivery::Refused(DownloadEnd::RefusedByHost),
         };
-        Ok(Self { way, running: Mutex::default() })
+        Ok(Self { delivery, filenames: Mutex::default() })
     }
 
     pub fn enable(&self, cdp: &Cdp) {
-        let params = match &self.way {
-            Way::Into(folder) => {
-                json!({ "behavior": "allowAndName", "downloadPath": folder.to_string_lossy(), "eventsEnabled": true })
-            }
-            Way::Theirs | Way::ByGrid(..) => {
-                json!({ "behavior": "default", "eventsEnabled": true })
-            }
-            Way::Refused(_) => json!({ "behavior": "deny", "eventsEnabled": true }),
+        let (behavior, download_path) = match &self.delivery {
+            Delivery::Into(folder) => ("allowAndName", Some(folder.to_string_lossy().into())),
+            Delivery::Theirs | Delivery::ByGrid(..) => ("default", None),
+            Delivery::Refused(_) => ("deny", None),
         };
-        cdp.fire("Browser.setDownloadBehavior", params);
-    }
-
-    pub fn on_event(&self, browser: &Browser, event: &CdpEvent<'_>) {
-        let Some(progress) = event.parse::<Progress>() else { return };
-        if event.method == "Browser.downloadWillBegin" {
-            self.begin(browser.tab_of_frame(&progress.frame_id), progress);
-        } else {
-            self.advance(progress);
-        }
-    }
-
-    fn begin(&self, tab: Option<Arc<Tab>>, progress: Progress) {
-        let filename = safe_name(&progress.suggested_filename);
-        // A tab that was opened for a download closes at once, so its opener hears of the end.
-        let tab = tab.map(|tab| tab.opener().filter(|_| tab.has_no_document()).unwrap_or(tab));
-        self.running.lock().insert(
-            progress.guid.clone(),
-            (tab.as_ref().map_or_else(Weak::new, Arc::downgrade), filename.clone()),
-        );
-        let Some((tab, session)) =
-            tab.and_then(|tab| tab.session().ok().map(|session| (tab, session)))
-        else {
-            return;
-        };
-        let mut list = session.downloads.lock();
-        let url = progress.url;
-        list.push(Download {
-            guid: progress.guid,
-            began: std::time::Instant::now(),
-            url,
-            filename,
-            state: "in_progress",
-            bytes: 0,
-            path: None,
-            target_id: tab.id.clone(),
+        cdp.post(cdp::browser::SetDownloadBehavior {
+            behavior,
+            download_path,
+            events_enabled: true,
         });
-        if list.len() > KEPT_PER_SESSION {
-            list.remove(0);
-        }
-        drop(list);
-        tab.wake_waiters();
     }
 
-    fn advance(&self, progress: Progress) {
-        let Some((tab, filename)) = self.running.lock().get(&progress.guid).cloned() else {
-            return;
-        };
-        let Progress { guid, state, received_bytes, file_path, .. } = progress;
-        let news = News { tab, filename, guid, bytes: received_bytes as u64 };
-        if !matches!(state.as_str(), "completed" | "canceled") {
-            return news.record("in_progress", None);
-        }
-        self.running.lock().remove(&news.guid);
-        match &self.way {
-            Way::Refused(why) => news.failed(&format!("was refused: {why}")),
-            _ if state == "canceled" => news.failed("failed or was cancelled"),
-            Way::Theirs => news.completed(file_path),
-            Way::Into(folder) => {
-                news.completed(Some(give_name(folder, &news.guid, &news.filename)))
+    pub fn on_event(&self, listener: &Arc<dyn BrowserListener>, event: cdp::browser::Event) {
+        use cdp::browser::Event::{DownloadProgress, DownloadWillBegin};
+        match event {
+            DownloadWillBegin { guid, frame_id, url, suggested_filename } => {
+                let filename = safe_name(&suggested_filename);
+                self.filenames.lock().insert(guid.clone(), filename.clone());
+                let download = Download {
+                    guid,
+                    began: Instant::now(),
+                    url,
+                    filename,
+                    state: "in_progress",
+                    bytes: 0,
+                    path: None,
+                    target_id: String::new(),
+                };
+                listener.on_download_event(DownloadEvent::Began { frame_id, download });
             }
-            Way::ByGrid(grid, folder) => {
-                drop(tokio::spawn(news.fetch(grid.clone(), file_path, folder.clone())))
+            DownloadProgress { guid, state: DownloadState::InProgress, received_bytes, .. } => {
+                listener.on_download_event(DownloadEvent::Progressed {
+                    guid,
+                    bytes: received_bytes as u64,
+                });
+            }
+            DownloadProgress { guid, state, received_bytes, file_path } => {
+                let Some(filename) = self.filenames.lock().remove(&guid) else { return };
+                let finished = Finished {
+                    listener: listener.clone(),
+                    guid,
+                    filename,
+                    bytes: received_bytes as u64,
+                };
+                self.deliver(finished, state, file_path);
+            }
+        }
+    }
+
+    fn deliver(&self, finished: Finished, state: DownloadState, path: Option<PathBuf>) {
+        match &self.delivery {
+            Delivery::Refused(end) => finished.report(end.clone()),
+            _ if state == DownloadState::Canceled => finished.report(DownloadEnd::Cancelled),
+            Delivery::Theirs => finished.saved(path),
+            Delivery::Into(folder) => {
+                let path = give_name(folder, &finished.guid, &finished.filename);
+                finished.saved(Some(path));
+            }
+            Delivery::ByGrid(grid, folder) => {
+                drop(tokio::spawn(finished.fetch(grid.clone(), path, folder.clone())))
             }
         }
     }
 }
 
-/// What a download's tab is to be told.
-struct News {
-    tab: Weak<Tab>,
+/// A download that Chrome is done with, and whose listener has yet to be told.
+struct Finished {
+    listener: Arc<dyn BrowserListener>,
     guid: String,
     filename: String,
     bytes: u64,
 }
 
-impl News {
-    fn record(&self, state: &'static str, path: Option<PathBuf>) {
-        let Some(session) = self.tab.upgrade().and_then(|tab| tab.session().ok()) else { return };
-        if let Some(download) =
-            session.downloads.lock().iter_mut().find(|download| download.guid == self.guid)
-        {
-            (download.state, download.bytes, download.path) = (state, self.bytes, path);
-        }
+impl Finished {
+    fn report(self, end: DownloadEnd) {
+        let Self { listener, guid, filename, bytes } = self;
+        listener.on_download_event(DownloadEvent::Ended { guid, filename, bytes, end });
     }
 
-    /// The note comes first, as an action that sees the download end replies at once.
-    fn end(&self, state: &'static str, path: Option<PathBuf>, note: String) {
-        let Some(tab) = self.tab.upgrade() else { return };
-        tab.note(note);
-        self.record(state, path);
-        tab.wake_waiters();
-    }
-
-    fn completed(&self, path: Option<PathBuf>) {
-        let place = path
-            .as_ref()
-            .map_or("the browser's download folder".into(), |path| path.to_string_lossy());
-        let note = format!("Downloaded {} to {place}", self.filename);
-        self.end("completed", path, note);
-    }
-
-    fn failed(&self, how: &str) {
-        self.end("canceled", None, format!("The download of {} {how}", self.filename));
+    fn saved(self, path: Option<PathBuf>) {
+        self.report(DownloadEnd::Saved { path: path.map(|path| path.to_string_lossy().into()) });
     }
 
     async fn fetch(self, grid: Arc<GridSession>, on_node: Option<PathBuf>, folder: PathBuf) {
@@ -202,10 +192,14 @@ impl News {
         let name = on_node.rsplit(['/', '\\']).next().unwrap_or("");
         let draft = format!("{:032x}", fastrand::u128(..));
         match grid.fetch(name, self.bytes, &folder.join(&draft)).await {
-            Ok(()) => self.completed(Some(give_name(&folder, &draft, &self.filename))),
+            Ok(()) => {
+                let path = give_name(&folder, &draft, &self.filename);
+                self.saved(Some(path));
+            }
             Err(error) => {
+                // The fetch may have failed before there was a draft.
                 let _ = std::fs::remove_file(folder.join(draft));
-                self.failed(&format!("could not be fetched from the Grid: {error}"));
+                self.report(DownloadEnd::NotFetchedFromGrid { cause: error.message });
             }
         }
     }
@@ -213,7 +207,7 @@ impl News {
 
 /// A page chooses the name, so it may hold anything.
 fn safe_name(suggested: &str) -> String {
-    let visible = crate::text::drop_invisible(suggested);
+    let visible = text::drop_invisible(suggested);
     let plain: String = visible
         .chars()
         .map(|c| if c.is_control() || "/\\:".contains(c) { '_' } else { c })

@@ -15,7 +15,8 @@ use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::platform::{self, BlockingListener, BlockingSocket};
+use crate::base::platform::{self, BlockingListener, BlockingSocket};
+use crate::cdp;
 
 /// What to run. It comes as one line on stdin, so that nothing shows in the process list.
 #[derive(Serialize, Deserialize)]
@@ -35,11 +36,6 @@ pub(super) enum Greeting {
     Busy,
     Failed(String),
 }
-
-/// A command that the keeper carries out itself.
-pub(super) const CLOSE: &str = "Keeper.close";
-/// The last event on the socket. `clean` says that Chrome ended of its own accord.
-pub(super) const EXITED: &str = "Keeper.exited";
 
 const FIRST_CLIENT_TIMEOUT: Duration = Duration::from_secs(20);
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -116,9 +112,7 @@ pub fn run() -> io::Result<()> {
     let state = keeper.state.lock();
     let failed = Greeting::Failed(format!("it ended with {status}. {words}"));
     match (&state.client, &state.session) {
-        (Some(client), Some(_)) => {
-            say(client, &json!({ "method": EXITED, "params": { "clean": status.success() } }))
-        }
+        (Some(client), Some(_)) => say(client, &cdp::keeper::exited(status.success())),
         (Some(client), None) => say(client, &failed),
         (None, _) => {}
     }
@@ -157,8 +151,9 @@ impl Keeper {
         thread::spawn(move || work(&keeper))
     }
 
-    fn tell_chrome(&self, id: u8, method: &str, params: &serde_json::Value) {
-        let message = format!("{}\0", json!({ "id": id, "method": method, "params": params }));
+    fn tell_chrome<C: cdp::Command>(&self, id: u8, command: &C) {
+        let request = json!({ "id": id, "method": C::METHOD, "params": cdp::params_of(command) });
+        let message = format!("{request}\0");
         let _ = self.to_chrome.lock().write_all(message.as_bytes());
     }
 
@@ -213,8 +208,8 @@ impl Keeper {
     }
 
     fn serve(&self, client: &BlockingSocket, grace: Duration) {
-        self.tell_chrome(1, "Target.attachToBrowserTarget", &json!({}));
-        let close = format!(r#"{{"method":"{CLOSE}""#);
+        self.tell_chrome(1, &cdp::target::AttachToBrowserTarget {});
+        let close = format!(r#"{{"method":"{}""#, <cdp::keeper::Close as cdp::Command>::METHOD);
         each_message(client, |message| {
             if message.starts_with(close.as_bytes()) {
                 self.state.lock().close_at = Some(Instant::now());
@@ -225,7 +220,7 @@ impl Keeper {
         });
         let session = self.state.lock().session.take();
         if let Some(session) = &session {
-            self.tell_chrome(2, "Target.detachFromTarget", &json!({ "sessionId": session }));
+            self.tell_chrome(2, &cdp::target::DetachFromTarget { session_id: session.clone() });
         }
         let mut state = self.state.lock();
         state.client = None;
@@ -247,7 +242,7 @@ impl Keeper {
         state.closing = true;
         drop(state);
         // Asked to close, Chrome writes its cookies out first. A hung one may not even read the request.
-        self.spawn(|keeper| keeper.tell_chrome(3, "Browser.close", &json!({})));
+        self.spawn(|keeper| keeper.tell_chrome(3, &cdp::browser::Close {}));
         thread::sleep(CLOSING_TIMEOUT);
         platform::kill_group(self.pid);
     }

@@ -10,15 +10,14 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
-use super::Place;
-use super::backend::{Backend, Link};
+use super::backend::Link;
 use super::keeper::{Greeting, Orders};
+use super::{BrowserBackend, BrowserHost, BrowserLocation, Guards};
+use crate::base::platform::{self, Env};
+use crate::base::{Caller, Code, Config, Error, Hosting, Result};
 use crate::cdp::Transport;
-use crate::platform::{self, Env};
-use crate::security::Guards;
-use crate::{Caller, Code, Config, Error, Hosting, Result, Service};
 
-const START_PATIENCE: Duration = Duration::from_secs(45);
+const START_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long Chrome waits for a daemon that has died. The next command starts one.
 const DAEMON_GRACE: Duration = Duration::from_secs(300);
 
@@ -127,7 +126,7 @@ impl Launched {
         [args, flags(self.headless, &self.args)].concat()
     }
 
-    async fn start_keeper(&self, service: &Service, socket: &Path) -> Result<Link> {
+    async fn start_keeper(&self, host: &dyn BrowserHost, socket: &Path) -> Result<Link> {
         let program = platform::own_program().map_err(Error::internal)?;
         let mut command = std::process::Command::new(&program);
         command.arg("keeper").env_clear().envs(&self.env).current_dir("/");
@@ -141,7 +140,7 @@ impl Launched {
         tokio::spawn(async move { keeper.wait().await });
 
         let grace =
-            if service.hosting() == Hosting::Daemon { DAEMON_GRACE } else { Duration::ZERO };
+            if host.resources().hosting == Hosting::Daemon { DAEMON_GRACE } else { Duration::ZERO };
         let orders = Orders {
             program: self.program.clone(),
             args: [self.command_line(), self.guards.prepare(self).await?].concat(),
@@ -170,9 +169,12 @@ impl Launched {
     async fn join(&self, socket: &Path) -> Option<Result<Link>> {
         let mut transport = Transport::nul_separated(platform::connect(socket).ok()?);
         Some(match serde_json::from_slice(&transport.incoming.next().await?).ok()? {
-            Greeting::Ready { pid, session } => {
-                Ok(Link { transport, session: Some(session), pid: Some(pid), place: Place::Here })
-            }
+            Greeting::Ready { pid, session } => Ok(Link {
+                transport,
+                session: Some(session),
+                pid: Some(pid),
+                place: BrowserLocation::Here,
+            }),
             other => Err(self.refusal(other)),
         })
     }
@@ -197,7 +199,7 @@ impl Launched {
 }
 
 #[async_trait]
-impl Backend for Launched {
+impl BrowserBackend for Launched {
     fn key(&self) -> String {
         let folder = Sha256::new_with_prefix(self.data_dir.as_os_str().as_encoded_bytes());
         hex::encode(&folder.chain_update(self.guards.fingerprint()).finalize()[..8])
@@ -207,21 +209,25 @@ impl Backend for Launched {
         true
     }
 
-    async fn connect(&self, service: &Service) -> Result<Link> {
-        let socket = service.home().run_file(&format!("{}.sock", self.key()))?;
+    fn has_window(&self) -> bool {
+        !self.headless
+    }
+
+    async fn connect(&self, host: &dyn BrowserHost) -> Result<Link> {
+        let socket = host.resources().home.run_file(&format!("{}.sock", self.key()))?;
         let connect = async {
             // Only a daemon takes over a running Chrome. A standalone server's must end with it.
-            if service.hosting() == Hosting::Daemon
+            if host.resources().hosting == Hosting::Daemon
                 && let Some(link) = self.join(&socket).await
             {
                 return link;
             }
             platform::make_private_dir(&self.data_dir)
                 .map_err(Error::io("create", &self.data_dir))?;
-            self.start_keeper(service, &socket).await
+            self.start_keeper(host, &socket).await
         };
         let silent =
-            || self.refusal(Greeting::Failed(format!("it gave no answer in {START_PATIENCE:?}")));
-        tokio::time::timeout(START_PATIENCE, connect).await.map_err(|_| silent())?
+            || self.refusal(Greeting::Failed(format!("it gave no answer in {START_TIMEOUT:?}")));
+        tokio::time::timeout(START_TIMEOUT, connect).await.map_err(|_| silent())?
     }
 }

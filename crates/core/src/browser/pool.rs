@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::remote::Leases;
-use super::{Backend, Browser};
-use crate::{Result, Service};
+use super::{Browser, BrowserBackend, BrowserHost, BrowserListener};
+use crate::base::Result;
 
 #[derive(Default)]
 pub(crate) struct Pool {
@@ -21,28 +21,29 @@ struct Slot {
 }
 
 impl Pool {
-    fn slot(&self, backend: &dyn Backend) -> Arc<tokio::sync::Mutex<Slot>> {
+    fn slot(&self, backend: &dyn BrowserBackend) -> Arc<tokio::sync::Mutex<Slot>> {
         self.slots.lock().entry(backend.key()).or_default().clone()
     }
 
     /// The backend's live connection, made if there is none.
     pub async fn join(
         &self,
-        service: &Service,
-        backend: &dyn Backend,
+        host: &dyn BrowserHost,
+        backend: &dyn BrowserBackend,
         session: &str,
+        new_listener: impl FnOnce() -> Arc<dyn BrowserListener>,
     ) -> Result<Arc<Browser>> {
         let mut slot = self.slot(backend).lock_owned().await;
         let browser = match slot.browser.take().filter(|browser| !browser.cdp.is_closed()) {
             Some(browser) => browser,
-            None => Browser::connect(service, backend).await?,
+            None => Browser::connect(host, backend, new_listener()).await?,
         };
         slot.browser = Some(browser.clone());
         slot.sessions.insert(session.into());
         Ok(browser)
     }
 
-    pub async fn leave(&self, service: &Service, backend: &dyn Backend, session: &str) {
+    pub async fn leave(&self, host: &dyn BrowserHost, backend: &dyn BrowserBackend, session: &str) {
         let mut slot = self.slot(backend).lock_owned().await;
         slot.sessions.remove(session);
         if !slot.sessions.is_empty() {
@@ -51,6 +52,6 @@ impl Pool {
         if let Some(browser) = slot.browser.take() {
             browser.close().await;
         }
-        backend.release(service).await;
+        backend.release(host).await;
     }
 }

@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{Browser, TargetEvent, TargetInfo};
-use crate::cdp::Cdp;
-use crate::page::Page;
-use crate::{Code, Error, Result};
+use super::{Browser, TargetInfo};
+use crate::base::{Code, Error, Result};
+use crate::cdp::fetch::PausedRequest;
+use crate::cdp::{self, Cdp};
 
 /// It belongs to no session, and closes when dropped.
 pub struct Scratch {
@@ -25,65 +24,76 @@ pub(super) struct Scratches {
     catchers: HashMap<String, oneshot::Sender<String>>,
 }
 
-impl Scratches {
-    /// True if this popup was asked for as a scratch page.
-    pub fn catch(&mut self, info: &TargetInfo) -> bool {
-        let catcher = info.opener_id.as_ref().and_then(|opener| self.catchers.remove(opener));
-        catcher.is_some_and(|catcher| catcher.send(info.target_id.clone()).is_ok())
+impl Browser {
+    /// True if this popup was asked for as a scratch page, which now takes it.
+    pub(crate) fn claim_as_scratch(&self, popup: &TargetInfo) -> bool {
+        let catcher = popup
+            .opener_id
+            .as_ref()
+            .and_then(|opener| self.scratches.lock().catchers.remove(opener));
+        catcher.is_some_and(|catcher| catcher.send(popup.target_id.clone()).is_ok())
     }
 }
 
 impl Scratch {
-    /// With an `opener`, it is a popup of that page.
-    pub async fn open(browser: &Arc<Browser>, origin: &str, opener: Option<&Page>) -> Result<Self> {
-        let frame = match opener {
-            Some(page) => pop_up(browser, page).await?,
-            None => {
-                let hidden = json!({ "url": "about:blank", "background": true, "hidden": true });
-                match browser.cdp.call::<TargetEvent>("Target.createTarget", hidden).await {
-                    Ok(created) => created.target_id.unwrap_or_default(),
-                    Err(_) => browser.create_target().await?,
-                }
-            }
+    pub async fn open(browser: &Arc<Browser>, origin: &str) -> Result<Self> {
+        let hidden =
+            cdp::target::CreateTarget { hidden: Some(true), ..cdp::target::CreateTarget::blank() };
+        let target_id = match browser.cdp.send(hidden).await {
+            Ok(created) => created.target_id,
+            // An older Chrome has no hidden targets.
+            Err(_) => browser.create_target().await?,
         };
-        browser.scratches.lock().targets.insert(frame.clone());
-        let mut scratch = Self { cdp: browser.cdp.clone(), frame, browser: browser.clone() };
-        let attached: TargetEvent = browser
-            .cdp
-            .call("Target.attachToTarget", json!({ "targetId": scratch.frame, "flatten": true }))
-            .await?;
-        scratch.cdp = browser.cdp.session(&attached.session_id.unwrap_or_default());
+        Self::take_to(origin, browser, target_id).await
+    }
+
+    /// Uses the blank popup that `open_popup` makes the target `opener` open.
+    pub async fn open_as_popup(
+        browser: &Arc<Browser>,
+        origin: &str,
+        opener: String,
+        open_popup: impl Future<Output = Result<()>>,
+    ) -> Result<Self> {
+        let (catcher, caught) = oneshot::channel();
+        browser.scratches.lock().catchers.insert(opener, catcher);
+        open_popup.await?;
+        Self::take_to(origin, browser, caught.await.map_err(Error::internal)?).await
+    }
+
+    async fn take_to(origin: &str, browser: &Arc<Browser>, target_id: String) -> Result<Self> {
+        browser.scratches.lock().targets.insert(target_id.clone());
+        let mut scratch =
+            Self { cdp: browser.cdp.clone(), frame: target_id, browser: browser.clone() };
+        scratch.cdp = browser.attach(scratch.frame.clone()).await?;
         let cdp = scratch.cdp.clone();
         scratch.cdp.listen(move |event| {
-            if let Some(paused) = event.parse::<Value>().filter(|_| event.method == "Fetch.requestPaused") {
-                let headers = json!([{ "name": "content-type", "value": "text/html" }, { "name": "cache-control", "value": "no-store" }]);
-                cdp.fire("Fetch.fulfillRequest", json!({ "requestId": paused["requestId"], "responseCode": 200, "responseHeaders": headers, "body": "" }));
-            }
+            let Some(PausedRequest { request_id, .. }) = event.decode() else { return };
+            let headers = [("content-type", "text/html"), ("cache-control", "no-store")];
+            let response_headers = headers.map(Into::into).into();
+            cdp.post(cdp::fetch::FulfillRequest {
+                request_id,
+                response_code: 200,
+                response_headers,
+                ..Default::default()
+            });
         });
-        scratch.cdp.fire("Network.enable", json!({}));
-        scratch.cdp.fire("Network.setBypassServiceWorker", json!({ "bypass": true }));
-        scratch.cdp.run("Fetch.enable", json!({})).await?;
-        let arrived: Value =
-            scratch.cdp.call("Page.navigate", json!({ "url": format!("{origin}/") })).await?;
-        match arrived["errorText"].as_str() {
-            Some(reason) if !reason.is_empty() => Err(Error::new(
-                Code::NavigationFailed,
-                format!("cannot reach the storage of {origin}: {reason}"),
-            )),
-            _ => Ok(scratch),
+        scratch.cdp.post(cdp::network::Enable::default());
+        scratch.cdp.post(cdp::network::SetBypassServiceWorker { bypass: true });
+        scratch.cdp.send(cdp::fetch::Enable::default()).await?;
+        let failure =
+            scratch.cdp.send(cdp::page::Navigate { url: format!("{origin}/") }).await?.error_text;
+        if failure.is_empty() {
+            return Ok(scratch);
         }
+        Err(Error::new(
+            Code::NavigationFailed,
+            format!("cannot reach the storage of {origin}: {failure}"),
+        ))
     }
-}
-
-async fn pop_up(browser: &Browser, page: &Page) -> Result<String> {
-    let (catcher, caught) = oneshot::channel();
-    browser.scratches.lock().catchers.insert(page.tab()?.target_id(), catcher);
-    page.open_blank_popup().await?;
-    caught.await.map_err(Error::internal)
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        self.browser.cdp.fire("Target.closeTarget", json!({ "targetId": self.frame }));
+        self.browser.cdp.post(cdp::target::CloseTarget { target_id: self.frame.clone() });
     }
 }

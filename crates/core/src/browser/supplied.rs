@@ -3,26 +3,9 @@
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::backend::{Backend, Capability, Link};
-use crate::{Code, Error, Result, Service};
-
-/// The event by which a supplied browser says that the person wants its sessions ended. It has a `reason`.
-pub const DISMISSED: &str = "Tabwright.dismissed";
-
-/// Offers a browser under a profile's name.
-#[async_trait]
-pub trait Supplier: Send + Sync {
-    fn profile(&self) -> &'static str;
-
-    /// While it is, the profile is the command line's default.
-    fn is_available(&self, service: &Service) -> bool;
-
-    /// The browser that a session opened now would get.
-    fn find(&self, service: &Service) -> Result<Supplied>;
-
-    /// Connects to that same browser, also from a later daemon.
-    async fn connect(&self, service: &Service, address: &str) -> Result<Link>;
-}
+use super::backend::{Capability, Link};
+use super::{BrowserBackend, BrowserHost};
+use crate::base::Result;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Supplied {
@@ -36,7 +19,7 @@ pub struct Supplied {
 }
 
 #[async_trait]
-impl Backend for Supplied {
+impl BrowserBackend for Supplied {
     fn key(&self) -> String {
         format!("{} {}", self.profile, self.address)
     }
@@ -57,10 +40,7 @@ impl Backend for Supplied {
         !self.lacks.contains(&capability)
     }
 
-    async fn connect(&self, service: &Service) -> Result<Link> {
-        let supplier = service.supplier(&self.profile).ok_or_else(|| {
-            Error::new(Code::Unsupported, format!("this build cannot reach {}", self.description))
-        })?;
-        supplier.connect(service, &self.address).await
+    async fn connect(&self, host: &dyn BrowserHost) -> Result<Link> {
+        host.connect_supplied(self).await
     }
 }

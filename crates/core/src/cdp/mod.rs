@@ -4,30 +4,38 @@
 //! Listeners run in the reading task, in order. By the time a reply arrives, every event that
 //! Chrome sent before it has been handled, and no event is ever queued.
 
+mod complaint;
+mod protocol;
 mod transport;
 mod wire;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use chromiumoxide::Command;
 use futures::{SinkExt, StreamExt};
 use parking_lot::Mutex;
 use serde::Serialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
+use crate::base::{Code, Error, Result};
+pub use complaint::Complaint;
+pub use protocol::{AnyCommand, Command, Decode, Done, params_of};
+pub use protocol::{
+    browser, dom, emulation, fetch, input, keeper, network, page, relay, runtime, storage, target,
+    web_mcp,
+};
 pub use transport::Transport;
 pub use wire::mend_surrogates;
 
-use crate::{Code, Error, Result};
-
 /// A backstop. Most calls end sooner, under their tool's deadline.
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Lower ids are the keeper's.
 const FIRST_ID: u64 = 10;
 
@@ -37,11 +45,18 @@ pub struct CdpEvent<'a> {
 }
 
 impl CdpEvent<'_> {
-    /// Decodes into a struct with just the fields that the listener needs.
+    /// `None` if it is not of the family `E`.
+    pub fn decode<E: Decode>(&self) -> Option<E> {
+        E::decode(self)
+    }
+
+    /// The parameters, whatever the method.
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params)
-            .inspect_err(|cause| tracing::debug!(self.method, %cause, "skipped"))
-            .ok()
+        // serde's own words would quote the page.
+        let report = |cause: &serde_json::Error| {
+            tracing::warn!(self.method, column = cause.column(), "cannot read an event")
+        };
+        serde_json::from_str(self.params).inspect_err(report).ok()
     }
 }
 
@@ -49,7 +64,25 @@ type Listener = Arc<dyn Fn(&CdpEvent<'_>) + Send + Sync>;
 
 struct Waiter {
     session: Arc<str>,
-    reply: oneshot::Sender<Result<Box<RawValue>>>,
+    method: Cow<'static, str>,
+    /// `None` for a command that nobody waits for.
+    reply: Option<oneshot::Sender<Result<Box<RawValue>>>>,
+}
+
+impl Waiter {
+    /// A failure that nobody is left to hear of goes to the log.
+    fn answer(self, outcome: Result<Box<RawValue>>) {
+        let unheard = match self.reply {
+            Some(reply) => reply.send(outcome).err(),
+            None => Some(outcome),
+        };
+        match unheard {
+            Some(Err(error)) if error.code != Code::TargetClosed => {
+                tracing::info!(method = &*self.method, %error, "Chrome refused a command")
+            }
+            _ => {}
+        }
+    }
 }
 
 struct Connection {
@@ -125,75 +158,57 @@ impl Cdp {
             .push(Arc::new(listener));
     }
 
-    pub fn command<C: Command>(
+    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Result<C::Reply>> + use<C> {
+        self.send_within(command, DEFAULT_TIMEOUT)
+    }
+
+    pub fn send_within<C: Command>(
         &self,
         command: C,
-    ) -> impl Future<Output = Result<C::Response>> + use<C> {
-        self.call(&command.identifier(), serde_json::to_value(&command).unwrap_or_default())
+        timeout: Duration,
+    ) -> impl Future<Output = Result<C::Reply>> + use<C> {
+        self.send_json(C::METHOD.into(), &params_of(&command), timeout)
     }
 
-    /// For commands and fields that are newer than the typed ones, or a reply of which little is needed.
-    pub fn call<T: DeserializeOwned>(
+    pub fn send_any(&self, command: AnyCommand) -> impl Future<Output = Result<Done>> + use<> {
+        self.send_json(command.method.into(), &command.params, DEFAULT_TIMEOUT)
+    }
+
+    /// Sends a command and does not wait. If Chrome refuses it, that is logged.
+    pub fn post(&self, command: impl Into<AnyCommand>) {
+        let AnyCommand { method, params } = command.into();
+        self.post_json(method.into(), &params);
+    }
+
+    /// Succeeds once the target's main thread has dealt with all earlier commands.
+    pub async fn answers_within(&self, timeout: Duration) -> Result<()> {
+        let nothing = runtime::Evaluate { expression: "0".into(), ..Default::default() };
+        self.send_within(nothing, timeout).await.map(drop)
+    }
+
+    pub(crate) fn post_json(&self, method: Cow<'static, str>, params: &Value) {
+        self.write(Waiter { session: self.session.clone(), method, reply: None }, params);
+    }
+
+    pub(crate) fn send_json<T: DeserializeOwned>(
         &self,
-        method: &str,
-        params: serde_json::Value,
+        method: Cow<'static, str>,
+        params: &Value,
+        timeout: Duration,
     ) -> impl Future<Output = Result<T>> + use<T> {
-        self.call_within(method, params, DEFAULT_PATIENCE)
-    }
-
-    /// A command whose reply holds nothing of interest.
-    pub fn run(
-        &self,
-        method: &str,
-        params: serde_json::Value,
-    ) -> impl Future<Output = Result<()>> + use<> {
-        let reply = self.call::<IgnoredAny>(method, params);
-        async { reply.await.map(drop) }
-    }
-
-    /// Ends once the target's main thread has dealt with all earlier commands.
-    pub fn ping(&self) -> impl Future<Output = Result<()>> + use<> {
-        self.run("Runtime.evaluate", serde_json::json!({ "expression": "0" }))
-    }
-
-    /// A command whose outcome does not matter.
-    pub fn fire(&self, method: &str, params: serde_json::Value) {
-        self.send(self.connection.next_id.fetch_add(1, Ordering::Relaxed), method, &params);
-    }
-
-    pub fn call_within<T: DeserializeOwned>(
-        &self,
-        method: &str,
-        params: serde_json::Value,
-        patience: Duration,
-    ) -> impl Future<Output = Result<T>> + use<T> {
-        let id = self.connection.next_id.fetch_add(1, Ordering::Relaxed);
         let (reply, replied) = oneshot::channel();
-        self.connection.waiters.lock().insert(id, Waiter { session: self.session.clone(), reply });
-        let waiting = Waiting { connection: self.connection.clone(), id };
-        if self.is_closed() {
-            self.connection.waiters.lock().remove(&id);
-        }
-        self.send(id, method, &params);
-        let method = method.to_owned();
+        let waiter =
+            Waiter { session: self.session.clone(), method: method.clone(), reply: Some(reply) };
+        let waiting =
+            Waiting { connection: self.connection.clone(), id: self.write(waiter, params) };
         async move {
             let _waiting = waiting;
-            let raw = match tokio::time::timeout(patience, replied).await {
-                Ok(Ok(reply)) => reply
-                    .map_err(|error| Error { message: format!("{method}: {error}"), ..error })?,
-                Ok(Err(_)) => {
-                    return Err(Error::new(
-                        Code::ConnectionLost,
-                        "the connection to Chrome was lost",
-                    ));
-                }
-                Err(_) => {
-                    return Err(Error::new(
-                        Code::Timeout,
-                        format!("Chrome did not answer {method}"),
-                    ));
-                }
-            };
+            let late = |_| Error::new(Code::Timeout, format!("Chrome did not answer {method}"));
+            let raw = tokio::time::timeout(timeout, replied)
+                .await
+                .map_err(late)?
+                .map_err(|_| connection_lost())?
+                .map_err(|error| Error { message: format!("{method}: {error}"), ..error })?;
             serde_json::from_str(raw.get()).map_err(|cause| {
                 Error::new(
                     Code::CdpError,
@@ -203,7 +218,8 @@ impl Cdp {
         }
     }
 
-    fn send(&self, id: u64, method: &str, params: &serde_json::Value) {
+    /// Returns the command's id.
+    fn write(&self, waiter: Waiter, params: &Value) -> u64 {
         // The keeper knows its own commands by the method coming first.
         #[derive(Serialize)]
         struct Request<'a> {
@@ -211,14 +227,18 @@ impl Cdp {
             id: u64,
             #[serde(rename = "sessionId", skip_serializing_if = "str::is_empty")]
             session: &'a str,
-            params: &'a serde_json::Value,
+            params: &'a Value,
         }
+        let (id, method) =
+            (self.connection.next_id.fetch_add(1, Ordering::Relaxed), &*waiter.method);
         tracing::trace!(id, method, "send");
-        if let Ok(text) =
-            serde_json::to_string(&Request { method, id, session: &self.session, params })
-        {
-            let _ = self.connection.outgoing.send(text);
+        let text = serde_json::to_string(&Request { method, id, session: &self.session, params });
+        self.connection.waiters.lock().insert(id, waiter);
+        let is_sent = text.is_ok_and(|text| self.connection.outgoing.send(text).is_ok());
+        if !is_sent || self.is_closed() {
+            self.connection.waiters.lock().remove(&id);
         }
+        id
     }
 
     /// Fails this session's calls and drops its listeners, as Chrome will say no more on it.
@@ -238,6 +258,10 @@ impl Cdp {
     pub async fn closed(&self) {
         self.connection.closed.cancelled().await;
     }
+}
+
+pub(crate) fn connection_lost() -> Error {
+    Error::new(Code::ConnectionLost, "the connection to Chrome was lost")
 }
 
 /// Removes the waiter of a call that was abandoned.
@@ -267,22 +291,23 @@ impl Connection {
             let listeners = self.listeners.lock().get(envelope.session_id.unwrap_or("")).cloned();
             for listener in listeners.into_iter().flatten() {
                 // A fault in one listener must not take the connection down.
-                let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| listener(&event)));
+                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| listener(&event)))
+                    .is_err()
+                {
+                    tracing::error!(method, "a listener panicked");
+                }
             }
-            if method == "Target.detachedFromTarget"
-                && let Some(session) = event
-                    .parse::<serde_json::Value>()
-                    .as_ref()
-                    .and_then(|p| p["sessionId"].as_str())
+            if let Some(target::Event::Detached { session_id, .. }) = event.decode()
+                && !session_id.is_empty()
             {
-                self.forget(session);
+                self.forget(&session_id);
             }
         } else if let Some(waiter) = envelope.id.and_then(|id| self.waiters.lock().remove(&id)) {
-            let _ = waiter.reply.send(match envelope.error {
-                Some(wire::Refusal { message, hint: Some(hint), .. }) => {
+            waiter.answer(match envelope.error {
+                Some(wire::ErrorReply { message, hint: Some(hint), .. }) => {
                     Err(Error::new(Code::Unsupported, message).hint(hint))
                 }
-                Some(wire::Refusal { message, data: Some(data), .. }) => {
+                Some(wire::ErrorReply { message, data: Some(data), .. }) => {
                     Err(Error::new(Code::CdpError, format!("{message}: {data}")))
                 }
                 Some(refusal) => Err(Error::new(Code::CdpError, refusal.message)),
@@ -294,8 +319,7 @@ impl Connection {
     fn forget(&self, session: &str) {
         let _listeners = self.listeners.lock().remove(session);
         for (_, waiter) in self.waiters.lock().extract_if(|_, waiter| &*waiter.session == session) {
-            let _ =
-                waiter.reply.send(Err(Error::new(Code::TargetClosed, "the tab or frame is gone")));
+            waiter.answer(Err(Error::new(Code::TargetClosed, "the tab or frame is gone")));
         }
     }
 }

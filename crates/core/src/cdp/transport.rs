@@ -6,12 +6,13 @@ use std::pin::Pin;
 use async_tungstenite::tungstenite::client::IntoClientRequest;
 use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::tungstenite::{self, Message};
-use futures::stream::BoxStream;
-use futures::{Sink, SinkExt, StreamExt, future, sink, stream};
+use futures::stream::{self, BoxStream};
+use futures::{Sink, SinkExt, StreamExt, future, sink};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
-use crate::platform::Socket;
+use crate::base::Result;
+use crate::base::platform::Socket;
 
 /// A sink and a stream of JSON texts. The stream ends when the other side is gone.
 pub struct Transport {

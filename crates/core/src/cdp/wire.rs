@@ -15,11 +15,11 @@ pub(super) struct Envelope<'a> {
     pub params: Option<&'a RawValue>,
     #[serde(borrow)]
     pub result: Option<&'a RawValue>,
-    pub error: Option<Refusal>,
+    pub error: Option<ErrorReply>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Refusal {
+pub(super) struct ErrorReply {
     pub message: String,
     pub data: Option<serde_json::Value>,
     /// Never from Chrome. A backend that stands in for it gives one with what it cannot do.

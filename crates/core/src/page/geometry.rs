@@ -1,13 +1,14 @@
-//! Points and boxes, and carrying them from a frame out to the viewport.
+//! A type for each coordinate space, and the way from a frame out to the viewport.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::attempt::{Attempt, Verdict};
-use super::{Element, Frame, frame};
-use crate::Result;
+use super::frames::gone;
+use super::input::{Attempt, EngineAnswer};
+use super::{Element, Frame};
+use crate::base::Result;
 
 /// In CSS pixels of the viewport.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,9 +26,71 @@ pub struct Rect {
     pub height: f64,
 }
 
+/// A distance in CSS pixels, which is the same in every space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offset {
+    pub dx: f64,
+    pub dy: f64,
+}
+
+/// In CSS pixels from the corner of the main document, however far it is scrolled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+pub struct DocumentRect {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+/// In CSS pixels of one frame, as its own scripts count them. It is only ever handed back to that frame.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct FramePoint {
+    x: f64,
+    y: f64,
+}
+
+/// A point on its way out of a frame: fractions of an inner frame's size, or pixels of the main frame's viewport.
+/// [`Frame::to_viewport`] makes a [`Point`] of it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct FramePosition {
+    x: f64,
+    y: f64,
+}
+
+impl std::ops::Add<Offset> for Point {
+    type Output = Self;
+
+    fn add(self, Offset { dx, dy }: Offset) -> Self {
+        Self { x: self.x + dx, y: self.y + dy }
+    }
+}
+
+impl DocumentRect {
+    /// `viewport` is the part of the document that is in view.
+    pub(crate) fn from_viewport(Rect { x, y, width, height }: Rect, viewport: Self) -> Self {
+        Self { x: x + viewport.x, y: y + viewport.y, width, height }
+    }
+
+    pub(crate) fn to_viewport(self, viewport: Self) -> Rect {
+        Rect {
+            x: self.x - viewport.x,
+            y: self.y - viewport.y,
+            width: self.width,
+            height: self.height,
+        }
+    }
+
+    pub(crate) fn contains(self, inner: Self) -> bool {
+        inner.x >= self.x
+            && inner.y >= self.y
+            && inner.x + inner.width <= self.x + self.width
+            && inner.y + inner.height <= self.y + self.height
+    }
+}
+
 impl Rect {
     /// From two opposite corners.
-    pub(super) fn spanning(corners: &[Point]) -> Option<Self> {
+    pub(crate) fn spanning(corners: &[Point]) -> Option<Self> {
         let [a, b] = corners else { return None };
         Some(Self {
             x: a.x.min(b.x),
@@ -40,21 +103,21 @@ impl Rect {
 
 impl Frame {
     /// `points` are as this frame's engine gave them. With `test`, the first must be reachable through every frame.
-    pub(super) async fn to_viewport(
+    pub(crate) async fn to_viewport(
         self: &Arc<Self>,
-        mut points: Vec<Point>,
+        mut points: Vec<FramePosition>,
         test: bool,
     ) -> Result<Attempt<Vec<Point>>> {
         #[derive(Deserialize)]
         struct Mapped {
-            points: Vec<Point>,
+            points: Vec<FramePosition>,
         }
         let (page, mut frame) = (self.page()?, self.clone());
         while let Some(parent) = &frame.parent {
-            let parent = page.frame(parent).ok_or_else(frame::gone)?;
+            let parent = page.frame(parent).ok_or_else(gone)?;
             parent.learn_child_frames().await?;
             match parent
-                .ask::<Verdict<Mapped>>("fromFrame", json!([frame.id, points, test]))
+                .ask::<EngineAnswer<Mapped>>("fromFrame", json!([frame.id, points, test]))
                 .await?
                 .within(&parent)
             {
@@ -63,12 +126,12 @@ impl Frame {
             }
             frame = parent;
         }
-        Ok(Ok(points))
+        Ok(Ok(points.into_iter().map(|FramePosition { x, y }| Point { x, y }).collect()))
     }
 
-    pub(super) async fn viewport_box(
+    pub(crate) async fn viewport_box(
         self: &Arc<Self>,
-        corners: Vec<Point>,
+        corners: Vec<FramePosition>,
     ) -> Result<Option<Rect>> {
         Ok(self
             .to_viewport(corners, false)
@@ -81,6 +144,6 @@ impl Frame {
 impl Element {
     pub async fn bounds(&self) -> Result<Rect> {
         let corners = self.ask("corners", json!([])).await?;
-        self.frame.viewport_box(corners).await?.ok_or_else(frame::gone)
+        self.frame.viewport_box(corners).await?.ok_or_else(gone)
     }
 }

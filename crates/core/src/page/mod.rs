@@ -1,70 +1,72 @@
-//! The page engine: what is known of an attached tab, and how it is seen and acted on.
+//! The page engine: one attachment to a tab, and how it is seen and acted on.
 //!
 //! The host owns the protocol, time and retries. Questions about the DOM go to the scripts in `js/`,
-//! which run in an isolated world of each frame.
+//! which run in an isolated world of each frame. Results are data, and the pipeline words them.
 
-mod attempt;
-mod carry;
-mod choices;
-mod cover;
-mod diff;
-mod drag;
-mod events;
-mod fields;
-mod frame;
+pub(crate) mod frames;
 mod geometry;
-mod keyboard;
-mod locate;
-mod navigate;
-mod observe;
-pub mod outline;
-mod pointer;
-mod reformat;
-mod refs;
-pub mod script;
-mod slider;
-mod typing;
-mod unseen;
-mod upload;
-mod view;
+pub(crate) mod input;
+pub(crate) mod locate;
+pub(crate) mod navigation;
+mod owner;
+mod refusal;
+mod script;
+mod sensitive;
+pub(crate) mod settle;
+pub(crate) mod view;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub(crate) use attempt::Actor;
-pub use frame::Frame;
-pub use geometry::{Point, Rect};
-pub use keyboard::Chord;
-pub(crate) use keyboard::modifier_mask;
-pub use locate::{Element, Selector};
-pub use navigate::{Destination, checked_url};
-pub use observe::Observation;
-pub use outline::Row;
-pub(crate) use pointer::{Button, Press};
-pub(crate) use refs::Refs;
-pub(crate) use typing::Typing;
+use crate::base::{Code, Error, Result, Signal, text};
+pub(crate) use crate::cdp::runtime::Exception;
+use crate::cdp::{self, Cdp};
+pub use frames::Frame;
+pub use geometry::{DocumentRect, Offset, Point, Rect};
+pub(crate) use geometry::{FramePoint, FramePosition};
+pub(crate) use input::{Actor, Press, Typing, modifier_mask};
+pub use input::{Button, Chord, Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
+pub(crate) use locate::Refs;
+pub use locate::{
+    Element, ElementContext, ElementDescription, Locator, Position, Selector, Target,
+};
+pub use navigation::{Destination, NavigationFailure, Readiness, checked_url};
+pub(crate) use owner::{PageEvent, PageOwner};
+pub use refusal::{Failure, Obstacle, RefFate, Refusal, Symptom, Unsuitable};
+pub use script::World;
+pub(crate) use sensitive::{HiddenText, SensitiveText};
+use settle::activity::Activity;
+pub(crate) use view::screenshot::{PrintedSheet, Shot};
+pub use view::{Change, Outline, Row, outline};
 
-use crate::cdp::Cdp;
-use crate::{Call, Code, Error, Result, Tab, text};
-
-/// An idle tab goes back to being a background tab, so that it stops painting.
-const SLEEP_AFTER: Duration = Duration::from_secs(300);
+/// A main thread that is free answers a trivial script well within this.
+const RESPONSE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// One attachment to a tab.
 pub struct Page {
     pub cdp: Cdp,
-    tab: Weak<Tab>,
-    refs: Arc<Refs>,
-    chrome_version: u32,
+    owner: Weak<dyn PageOwner>,
+    /// Notified at each of the page's events.
+    changes: Signal,
+    settings: PageSettings,
     state: Mutex<State>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct PageSettings {
+    pub refs: Arc<Refs>,
+    pub chrome_version: u32,
+    /// Nothing may be done that the page could notice.
+    pub is_stealthy: bool,
+    /// The browser cannot read our files.
+    pub is_remote: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Dialog {
     pub default_prompt: Option<String>,
@@ -73,81 +75,76 @@ pub struct Dialog {
     pub message: String,
 }
 
-/// How far the main document has loaded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Readiness {
-    Committed,
-    Parsed,
-    #[default]
-    Loaded,
-}
-
 #[derive(Default)]
 struct State {
-    main: String,
     frames: HashMap<String, Arc<Frame>>,
     /// The sessions of cross-site frames.
     frame_targets: Vec<Cdp>,
     /// The frames that the agent has been shown, and so is told about.
     shown: HashSet<String>,
-    commits: u64,
-    /// Commits, and changes of address within a document.
-    moves: u64,
-    readiness: Readiness,
-    /// The main frame is Chrome's page about a failure to load this address.
-    unreachable: Option<String>,
-    loader: String,
-    /// When the page last said that it is about to navigate, or to open a tab.
-    navigation_requested: Option<Instant>,
-    popup_requested: Option<Instant>,
-    /// The request number at which the current document committed.
-    requests_at_commit: u64,
+    activity: Activity,
     dialog: Option<Dialog>,
-    chooser: Option<Chooser>,
-    drag: Option<serde_json::Value>,
+    chooser: Option<FileChooser>,
+    drag: Option<Value>,
     /// A renderer has taken the set-up.
     has_answered: bool,
     crashed: bool,
     crashes: u64,
     ended: bool,
-    awake_since_use: Option<Instant>,
+}
+
+impl State {
+    fn main(&self) -> &str {
+        &self.activity.navigation.main_frame
+    }
 }
 
 /// A file chooser that the page asked for, and Chrome did not show.
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Chooser {
+struct FileChooser {
     frame_id: String,
-    mode: String,
-    backend_node_id: Option<i64>,
+    takes_several: bool,
+    input: Option<i64>,
+}
+
+/// Why a page may be keeping a call waiting.
+pub(crate) enum Delay {
+    Interrupted(Error),
+    Navigating,
+    Unresponsive,
+    Loading,
 }
 
 impl Page {
-    pub(crate) fn new(tab: &Arc<Tab>, cdp: Cdp) -> Result<Arc<Self>> {
-        let session = tab.session()?;
-        let chrome_version = session.browser()?.major_version;
-        Ok(Arc::new_cyclic(|page| {
-            let main = tab.target_id();
-            let frame = Frame::new(page.clone(), &cdp, &main, None);
-            let state =
-                State { frames: HashMap::from([(main.clone(), frame)]), main, ..State::default() };
-            Self {
-                cdp,
-                tab: Arc::downgrade(tab),
-                refs: session.service().refs.clone(),
-                chrome_version,
-                state: Mutex::new(state),
-            }
-        }))
+    pub(crate) fn new(
+        cdp: Cdp,
+        target_id: &str,
+        owner: Weak<dyn PageOwner>,
+        changes: Signal,
+        settings: PageSettings,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|page| {
+            let frames = HashMap::from([(
+                target_id.into(),
+                Frame::new(page.clone(), &cdp, target_id, None),
+            )]);
+            let state = State { frames, activity: Activity::new(target_id), ..State::default() };
+            Self { cdp, owner, changes, settings, state: Mutex::new(state) }
+        })
     }
 
-    pub fn tab(&self) -> Result<Arc<Tab>> {
-        self.tab.upgrade().ok_or_else(|| Error::new(Code::TargetClosed, "the tab has closed"))
+    pub(crate) fn owner(&self) -> Option<Arc<dyn PageOwner>> {
+        self.owner.upgrade()
+    }
+
+    fn tell_owner(&self, event: PageEvent<'_>) {
+        if let Some(owner) = self.owner() {
+            owner.on_page_event(event);
+        }
     }
 
     pub fn main_frame(&self) -> Result<Arc<Frame>> {
         let state = self.state.lock();
-        state.frames.get(&state.main).cloned().ok_or_else(frame::gone)
+        state.frames.get(state.main()).cloned().ok_or_else(frames::gone)
     }
 
     pub fn frame(&self, id: &str) -> Option<Arc<Frame>> {
@@ -169,31 +166,15 @@ impl Page {
         self.state.lock().dialog.clone()
     }
 
-    pub fn readiness(&self) -> Readiness {
-        self.state.lock().readiness
-    }
-
     pub fn is_crashed(&self) -> bool {
         self.state.lock().crashed
-    }
-
-    pub(crate) fn commits(&self) -> u64 {
-        self.state.lock().commits
-    }
-
-    pub(crate) fn expects_popup(&self) -> bool {
-        self.state.lock().popup_requested.is_some_and(|at| at.elapsed() < Duration::from_secs(1))
-    }
-
-    pub(crate) fn popup_arrived(&self) {
-        self.state.lock().popup_requested = None;
     }
 
     /// Why the page cannot answer now, if it cannot.
     pub fn interruption(&self) -> Option<Error> {
         let state = self.state.lock();
         if self.cdp.is_closed() {
-            Some(Error::new(Code::ConnectionLost, "the connection to Chrome was lost"))
+            Some(cdp::connection_lost())
         } else if state.ended {
             Some(Error::new(Code::TargetClosed, "the tab has closed"))
         } else if state.crashed {
@@ -217,8 +198,8 @@ impl Page {
     }
 
     async fn until_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let (tab, mut interruption) = (self.tab()?, None);
-        let interrupted = tab.until(|| {
+        let mut interruption = None;
+        let interrupted = self.changes.until(|| {
             interruption = self.interruption();
             interruption.is_some()
         });
@@ -228,50 +209,32 @@ impl Page {
                 Code::CdpError | Code::TargetClosed | Code::StaleRef => self.interruption().unwrap_or(error),
                 _ => error,
             }),
-            () = interrupted => Err(interruption.unwrap_or_else(frame::gone)),
+            () = interrupted => Err(interruption.unwrap_or_else(frames::gone)),
         }
     }
 
-    /// Waits for a condition, or until `patience` runs out. True if it came to hold.
-    async fn wait(&self, patience: Duration, holds: impl FnMut() -> bool) -> Result<bool> {
-        let tab = self.tab()?;
-        self.guarded(async { Ok(tokio::time::timeout(patience, tab.until(holds)).await.is_ok()) })
-            .await
+    /// Waits for a condition, for at most `timeout`. True if it came to hold.
+    async fn wait(&self, timeout: Duration, holds: impl FnMut() -> bool) -> Result<bool> {
+        self.guarded(async {
+            Ok(tokio::time::timeout(timeout, self.changes.until(holds)).await.is_ok())
+        })
+        .await
     }
 
-    /// Makes a background tab run as a focused one does, without bringing it to the front.
-    pub(crate) fn wake(&self) {
-        if self.state.lock().awake_since_use.replace(Instant::now()).is_none() {
-            self.set_awake(true);
-        }
+    /// Whether the page's main thread is free.
+    pub(crate) async fn responds(&self) -> bool {
+        self.cdp.answers_within(RESPONSE_TIMEOUT).await.is_ok()
     }
 
-    /// For when another tab may have come in front of it.
-    pub(crate) fn keep_painting(&self) {
-        let is_awake = self.state.lock().awake_since_use.is_some();
-        if is_awake && self.tab().is_ok_and(|tab| !tab.has_viewers()) {
-            self.set_awake(true);
-        }
-    }
-
-    pub(crate) fn sleep_if_idle(&self) {
-        let watched = self.tab().is_ok_and(|tab| tab.has_viewers());
-        if self
-            .state
-            .lock()
-            .awake_since_use
-            .take_if(|used| !watched && used.elapsed() > SLEEP_AFTER)
-            .is_some()
-        {
-            self.set_awake(false);
-        }
-    }
-
-    fn set_awake(&self, awake: bool) {
-        self.cdp.fire("Emulation.setFocusEmulationEnabled", json!({ "enabled": awake }));
-        match self.tab() {
-            Ok(tab) if awake => tab.restart_screencast(&self.cdp),
-            _ => self.cdp.fire("Page.stopScreencast", json!({})),
+    pub(crate) async fn delay(&self) -> Option<Delay> {
+        if let Some(error) = self.interruption() {
+            Some(Delay::Interrupted(error))
+        } else if self.is_navigating() {
+            Some(Delay::Navigating)
+        } else if !self.responds().await {
+            Some(Delay::Unresponsive)
+        } else {
+            (self.readiness() < Readiness::Loaded).then_some(Delay::Loading)
         }
     }
 
@@ -280,35 +243,5 @@ impl Page {
         state.ended = true;
         state.frames.drain().for_each(|(_, frame)| frame.retire());
         state.frame_targets.drain(..).for_each(|cdp| cdp.forget());
-    }
-
-    /// What the page is doing, for the message of a timeout.
-    pub async fn activity(&self, call: &Call) -> String {
-        let Ok(tab) = self.tab() else { return "The tab has closed".into() };
-        let mut facts = vec![format!("The tab is at {}", call.excerpt(&tab.url(), 200))];
-        let pending: Vec<String> = tab
-            .network
-            .lock()
-            .entries()
-            .filter(|entry| !entry.has_arrived())
-            .map(|entry| crate::mask::url(&entry.url))
-            .collect();
-        if let Some(error) = self.interruption() {
-            facts.push(error.message);
-        } else if self.is_navigating() {
-            facts.push("it is waiting for the server to send the next page".into());
-        } else if !self.responds().await {
-            facts.push("it does not respond: a script is running, or a dialog that opened before we attached is showing (navigate frees it)".into());
-        } else if self.readiness() < Readiness::Loaded {
-            facts.push("it is still loading".into());
-        }
-        if let Some(last) = pending.last() {
-            facts.push(format!(
-                "{} of its requests are open, the last to {}",
-                pending.len(),
-                call.excerpt(last, 120)
-            ));
-        }
-        facts.join("; ")
     }
 }

@@ -3,85 +3,20 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use futures::future::join_all;
 
-use super::{Options, Session, Status};
-use crate::browser::Source;
-use crate::tab::Emulation;
-use crate::tools::mock::Mock;
-use crate::{Code, Error, Result, Service, Tab};
+use super::{Session, Status, TabDirectory};
+use crate::base::{Code, Error, LogFailure, Result};
+use crate::tab::Tab;
 
 const BACKOFF_MS: [u64; 5] = [100, 200, 500, 1000, 2000];
 /// A page that kills Chrome would otherwise be restored for ever.
 const MAX_RESTARTS: usize = 3;
 const RESTART_WINDOW: Duration = Duration::from_secs(60);
 
-/// What the next daemon needs to carry a session on.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Record {
-    profile: String,
-    options: Options,
-    source: Source,
-    current: String,
-    tabs: Vec<TabRecord>,
-    mocks: Vec<Mock>,
-    #[serde(default)]
-    places: super::places::Places,
-}
-
-#[derive(Serialize, Deserialize)]
-struct TabRecord {
-    id: String,
-    target_id: String,
-    url: String,
-    emulation: Emulation,
-    bound_for: Option<String>,
-}
-
-impl Record {
-    pub fn of(session: &Session) -> Self {
-        let record = |tab: &Arc<Tab>| TabRecord {
-            id: tab.id.clone(),
-            target_id: tab.target_id(),
-            url: tab.url(),
-            emulation: tab.emulation(),
-            bound_for: tab.bound_for(),
-        };
-        let tabs = session.tabs().iter().map(record).collect();
-        let current = session.current.lock().clone();
-        Self {
-            profile: session.profile.clone(),
-            options: session.options.clone(),
-            source: session.source.clone(),
-            current,
-            tabs,
-            mocks: session.mocks.lock().clone(),
-            places: session.places(),
-        }
-    }
-
-    pub fn into_session(self, service: &Arc<Service>, id: String) -> Arc<Session> {
-        let session = Session::new(service, id, self.profile, self.options, self.source);
-        *session.current.lock() = self.current;
-        *session.mocks.lock() = self.mocks;
-        *session.places.lock() = self.places;
-        for record in self.tabs {
-            let tab = Tab::new(&session, record.id, &record.target_id, None);
-            tab.set_place(&record.url, "");
-            tab.set_bound_for(record.bound_for);
-            tab.remember_emulation(record.emulation);
-            session.tabs.lock().push(tab);
-        }
-        session
-    }
-}
+const ATTACH_TIMEOUT: Duration = Duration::from_secs(1);
 
 impl Session {
-    /// Records the session for the next daemon.
-    pub(crate) fn save(&self) {
-        self.service.sessions.save(self);
-    }
-
     /// Runs for as long as the session can have a browser.
     pub(super) async fn supervise(self: Arc<Self>) {
         let mut restarts: Vec<Instant> = Vec::new();
@@ -96,9 +31,7 @@ impl Session {
                 if let Some(reason) = browser.dismissal.get() {
                     return self.close(reason, None).await;
                 }
-                if browser.exited_cleanly()
-                    && matches!(&self.source, Source::Launched(chrome) if !chrome.headless)
-                {
+                if browser.exited_cleanly() && self.source.driver().has_window() {
                     return self.close("the user quit the browser", None).await;
                 }
                 self.set_status(
@@ -116,30 +49,26 @@ impl Session {
                 false => self.reconnect().await,
             };
             if let Err(error) = recovered {
-                if self.source.backend().comes_and_goes() {
+                if self.source.driver().comes_and_goes() {
                     return self.close(&error.message, None).await;
                 }
                 self.set_status(Status::Dead, error.message);
-                return self
-                    .service
-                    .browsers
-                    .leave(&self.service, self.source.backend(), &self.id)
-                    .await;
+                return self.leave_browser().await;
             }
             self.set_status(Status::Alive, "");
         }
     }
 
     async fn reconnect(self: &Arc<Self>) -> Result<()> {
-        // The monotonic clock stands still while the machine sleeps, so sleep uses up no patience.
+        // The monotonic clock stands still while the machine sleeps, so sleep does not count towards the timeout.
         let started = Instant::now();
         let mut pauses = BACKOFF_MS.into_iter().chain(std::iter::repeat(2000));
         loop {
             let error = match self.join_browser().await {
                 Ok(()) => match self.resume().await {
                     Ok(()) => return Ok(()),
-                    // The new browser has ended too. That is another restart, with patience of its own.
-                    Err(_) if self.source.backend().is_owned() && self.browser().is_err() => {
+                    // The new browser has ended too. That is another restart, with a timeout of its own.
+                    Err(_) if self.source.driver().is_owned() && self.browser().is_err() => {
                         return Ok(());
                     }
                     Err(error) => error,
@@ -147,7 +76,7 @@ impl Session {
                 Err(error) => error,
             };
             tracing::info!(session = self.id, code = ?error.code, "not back yet");
-            if started.elapsed() > self.source.backend().patience(&error)
+            if started.elapsed() > self.source.driver().reconnect_timeout(&error)
                 || error.code == Code::PermissionDenied
                 || self.closing.is_cancelled()
             {
@@ -168,7 +97,7 @@ impl Session {
         };
         let (alive, lost): (Vec<_>, Vec<_>) = self.tabs().into_iter().partition(is_there);
         for tab in &alive {
-            browser.register(&tab.target_id(), tab);
+            TabDirectory::of(&browser)?.register(tab.target_id(), tab);
         }
         self.announce_connection().await?;
         // While some tabs live it is the same browser, and the others were closed on purpose.
@@ -178,15 +107,17 @@ impl Session {
         closed.iter().for_each(Tab::destroyed);
         if !reopen.is_empty() {
             self.set_status(Status::Recovering, "");
-            crate::state::recover(self, &reopen).await?;
+            super::state::recover(self, &reopen).await?;
         }
         // A tab that is stuck says so when it is used, and must not hold up the rest.
-        let attach = |tab: Arc<Tab>| tokio::spawn(async move { tab.page().await });
-        let _ = tokio::time::timeout(
-            Duration::from_secs(1),
-            futures::future::join_all(alive.into_iter().map(attach)),
-        )
-        .await;
+        let attach =
+            |tab: Arc<Tab>| tokio::spawn(async move { tab.page().await.or_log("attach to a tab") });
+        if tokio::time::timeout(ATTACH_TIMEOUT, join_all(alive.into_iter().map(attach)))
+            .await
+            .is_err()
+        {
+            tracing::info!(session = self.id, "some tabs are not attached yet");
+        }
         self.save();
         self.browser().map(drop)
     }

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use tabwright_store::Table;
 use tokio_util::task::TaskTracker;
 
-use super::recovery::Record;
-use super::{Options, Session};
+use super::record::{SessionRecord, log_failure};
+use super::{Event, Options, Session, SessionHost};
+use crate::base::{Code, Counter, Error, Home, Result, SpareNumbers};
 use crate::browser::Source;
-use crate::ids::Counter;
-use crate::{Code, Error, Event, Home, Result, Service, Tab};
+use crate::page::Refs;
+use crate::tab::Tab;
 
 pub struct Sessions {
     open: Mutex<BTreeMap<String, Arc<Session>>>,
@@ -20,20 +21,25 @@ pub struct Sessions {
     /// Sessions that are no longer open, and are saving their state and letting go of their browsers.
     pub(super) releasing: TaskTracker,
     session_ids: Counter,
-    tab_ids: Counter,
+    tab_ids: SpareNumbers,
+    pub(crate) refs: Arc<Refs>,
+    /// Held from planning a session until it is listed.
+    pub(super) planning: Mutex<()>,
     /// Set in a daemon, whose successor must find everything as it was.
-    saved: OnceLock<(Table<Record>, Table<Client>)>,
+    saved: OnceLock<(Table<SessionRecord>, Table<Client>)>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Client {
-    place: Place,
+    #[serde(rename = "place")]
+    membership: Membership,
     #[serde(skip)]
     opening: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-enum Place {
+/// Where a client is. This is the only record of its current session and tab.
+enum Membership {
     #[default]
     Nowhere,
     In {
@@ -54,7 +60,9 @@ impl Sessions {
             clients: Mutex::default(),
             releasing: TaskTracker::new(),
             session_ids: Counter::new(home, "sessions", 1),
-            tab_ids: Counter::new(home, "tabs", 1),
+            tab_ids: SpareNumbers::new(home, "tabs"),
+            refs: Arc::new(Refs::new(home)),
+            planning: Mutex::default(),
             saved: OnceLock::new(),
         }
     }
@@ -64,7 +72,22 @@ impl Sessions {
     }
 
     pub(super) fn new_tab_id(&self) -> Result<String> {
-        Ok(format!("t{}", self.tab_ids.take(1)?))
+        self.reserve_tab_ids()?;
+        self.spare_tab_id()
+    }
+
+    /// An id for a popup, which is announced in the task that reads from Chrome.
+    pub(super) fn spare_tab_id(&self) -> Result<String> {
+        Ok(format!("t{}", self.tab_ids.take()?))
+    }
+
+    pub(super) fn reserve_tab_ids(&self) -> Result<()> {
+        self.tab_ids.refill()
+    }
+
+    /// `None` unless this is a daemon.
+    pub(super) fn records(&self) -> Option<&Table<SessionRecord>> {
+        self.saved.get().map(|(records, _)| records)
     }
 
     pub fn all(&self) -> Vec<Arc<Session>> {
@@ -107,28 +130,26 @@ impl Sessions {
         }
         let is_default = match &session.source {
             Source::Supplied(supplied) => supplied.is_default,
-            source => session.profile == "default" && source.backend().is_owned(),
+            source => session.profile == "default" && source.driver().is_owned(),
         };
         let guarded = session.options != Options::default() || !is_default;
         for client in self.clients_in(session) {
             let message = format!("session {} has ended: {reason}", session.id);
-            self.place(
+            self.set_membership(
                 &client,
                 if asked_by == Some(&client) {
-                    Place::Nowhere
+                    Membership::Nowhere
                 } else {
-                    Place::Ended { message, guarded }
+                    Membership::Ended { message, guarded }
                 },
             );
         }
-        if let Some((sessions, _)) = self.saved.get() {
-            log_failure(sessions.delete("", &session.id));
-        }
+        session.delete_record();
         true
     }
 
     pub(super) fn clients_in(&self, of: &Session) -> Vec<String> {
-        let is_in = |client: &Client| matches!(&client.place, Place::In { session, .. } if *session == of.id);
+        let is_in = |client: &Client| matches!(&client.membership, Membership::In { session, .. } if *session == of.id);
         self.clients
             .lock()
             .iter()
@@ -137,17 +158,19 @@ impl Sessions {
             .collect()
     }
 
-    fn place_of(&self, client: &str) -> Place {
-        self.clients.lock().get(client).map(|client| client.place.clone()).unwrap_or_default()
+    fn membership_of(&self, client: &str) -> Membership {
+        self.clients.lock().get(client).map(|client| client.membership.clone()).unwrap_or_default()
     }
 
-    fn place(&self, id: &str, place: Place) {
+    fn set_membership(&self, id: &str, membership: Membership) {
         let mut clients = self.clients.lock();
         let client = clients.entry(id.into()).or_default();
-        client.place = place;
+        client.membership = membership;
         let saved = self.saved.get().map(|(_, saved)| saved);
         // One that is nowhere is like one never seen, and a fleet may give each job a name of its own.
-        if matches!(client.place, Place::Nowhere) && Arc::strong_count(&client.opening) == 1 {
+        if matches!(client.membership, Membership::Nowhere)
+            && Arc::strong_count(&client.opening) == 1
+        {
             clients.remove(id);
             saved.inspect(|saved| log_failure(saved.delete("", id)));
         } else {
@@ -163,29 +186,29 @@ impl Sessions {
         }
     }
 
-    pub(super) fn opening_lock(&self, client: &str) -> Arc<tokio::sync::Mutex<()>> {
+    pub(crate) fn opening_lock(&self, client: &str) -> Arc<tokio::sync::Mutex<()>> {
         self.clients.lock().entry(client.into()).or_default().opening.clone()
     }
 
     pub fn of_client(&self, client: &str) -> Option<Arc<Session>> {
-        match self.place_of(client) {
-            Place::In { session, .. } => self.get(&session).ok(),
+        match self.membership_of(client) {
+            Membership::In { session, .. } => self.get(&session).ok(),
             _ => None,
         }
     }
 
     /// An error if the client's session was ended behind its back, so that it never falls into one with fewer guards.
     pub(crate) fn current(&self, client: &str) -> Result<Option<Arc<Session>>> {
-        let (message, guarded) = match self.place_of(client) {
-            Place::Nowhere => return Ok(None),
-            Place::In { session, .. } => match self.get(&session) {
+        let (message, guarded) = match self.membership_of(client) {
+            Membership::Nowhere => return Ok(None),
+            Membership::In { session, .. } => match self.get(&session) {
                 Ok(session) => return Ok(Some(session)),
                 Err(_) => (format!("session {session} has ended"), true),
             },
-            Place::Ended { message, guarded } => (message, guarded),
+            Membership::Ended { message, guarded } => (message, guarded),
         };
         if !guarded {
-            self.place(client, Place::Nowhere);
+            self.set_membership(client, Membership::Nowhere);
         }
         Err(Error::new(Code::SessionEnded, message)
             .hint("Call open_session, with the profile and options that you need."))
@@ -193,15 +216,20 @@ impl Sessions {
 
     /// A client that starts by naming a session goes on in it.
     pub(crate) fn adopt_if_homeless(&self, client: &str, session: &Session) {
-        if let (Place::Nowhere, Some(tab)) = (self.place_of(client), session.current_tab()) {
-            self.place(client, Place::In { session: session.id.clone(), tab: tab.id.clone() });
+        if let (Membership::Nowhere, Some(tab)) =
+            (self.membership_of(client), session.current_tab())
+        {
+            self.set_membership(
+                client,
+                Membership::In { session: session.id.clone(), tab: tab.id.clone() },
+            );
         }
     }
 
     /// The id of the client's tab in this session, which may have closed.
     pub fn tab_id_of(&self, client: &str, of: &Session) -> Option<String> {
-        match self.place_of(client) {
-            Place::In { session, tab } if session == of.id => Some(tab),
+        match self.membership_of(client) {
+            Membership::In { session, tab } if session == of.id => Some(tab),
             _ => of.current_tab().map(|tab| tab.id.clone()),
         }
     }
@@ -237,49 +265,33 @@ impl Sessions {
         closed: &Tab,
     ) -> Option<Arc<Tab>> {
         let was_current =
-            matches!(self.place_of(client), Place::In { tab, .. } if tab == closed.id);
+            matches!(self.membership_of(client), Membership::In { tab, .. } if tab == closed.id);
         session.current_tab().filter(|next| was_current && self.switch(client, next).is_ok())
     }
 
     /// Makes a tab and its session the client's current ones.
     pub fn switch(&self, client: &str, tab: &Arc<Tab>) -> Result<()> {
-        let session = tab.session()?;
-        session.current.lock().clone_from(&tab.id);
-        session.places.lock().switched(&tab.id);
-        session.save();
-        self.place(client, Place::In { session: session.id.clone(), tab: tab.id.clone() });
-        session.service.emit(&Event::TabSwitched(tab));
+        let session = Session::of(tab)?;
+        session.rearrange(|arrangement| arrangement.switched(&tab.id));
+        self.set_membership(
+            client,
+            Membership::In { session: session.id.clone(), tab: tab.id.clone() },
+        );
+        session.host.emit(&Event::TabSwitched(tab));
         Ok(())
     }
 
-    pub(super) fn save(&self, session: &Session) {
-        if let Some((sessions, _)) = self.saved.get() {
-            // Held while writing, so that a session which has just closed is not written back.
-            let open = self.open.lock();
-            if open.contains_key(&session.id) {
-                log_failure(sessions.put("", &session.id, &Record::of(session)));
-            }
-        }
-    }
-
     /// Brings back the sessions and clients of the last daemon.
-    pub(crate) async fn take_over(&self, service: &Arc<Service>) -> Result<()> {
-        let store = service.store().await?;
+    pub(crate) async fn take_over(&self, host: &Arc<dyn SessionHost>) -> Result<()> {
+        let store = host.browser_host().resources().store().await?;
         let (sessions, clients) =
             self.saved.get_or_init(|| (store.table("sessions"), store.table("clients")));
         self.clients.lock().extend(clients.list("")?);
         for (id, record) in sessions.list("")? {
-            let session = record.into_session(service, id);
+            let session = record.into_session(host.clone(), id);
             self.insert_within(&session, usize::MAX);
             tokio::spawn(session.supervise());
         }
         Ok(())
-    }
-}
-
-/// Browsing goes on when the record for the next daemon cannot be written.
-fn log_failure<T>(written: tabwright_store::Result<T>) {
-    if let Err(error) = written {
-        tracing::warn!(%error, "cannot save the session registry");
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 
-use crate::cdp::CdpEvent;
+pub use crate::cdp::runtime::{CallFrame, Exception, RemoteObject, Stack};
+use crate::cdp::runtime::{ConsoleEvent, LogMessage};
 
 const CAPACITY: usize = 500;
 /// Far past what any reply shows, so that redaction still sees what is near the later cut.
@@ -31,127 +31,6 @@ pub struct Log {
     /// By Chrome's clock: the latest entry, and the latest before the tab last moved through its history.
     latest: f64,
     heard_until: f64,
-}
-
-/// A value that lives in the page, as Chrome describes it.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct RemoteObject {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub subtype: Option<String>,
-    pub class_name: Option<String>,
-    pub value: Option<Value>,
-    pub description: Option<String>,
-    pub object_id: Option<String>,
-    preview: Option<Preview>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Preview {
-    overflow: bool,
-    properties: Vec<Property>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Property {
-    name: String,
-    #[serde(rename = "type")]
-    kind: String,
-    value: String,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Exception {
-    pub text: String,
-    pub exception: Option<RemoteObject>,
-    url: String,
-    line_number: u64,
-    pub stack_trace: Option<Stack>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Stack {
-    pub call_frames: Vec<CallFrame>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct CallFrame {
-    url: String,
-    line_number: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Params {
-    #[serde(rename = "type")]
-    kind: String,
-    args: Vec<RemoteObject>,
-    timestamp: Option<f64>,
-    stack_trace: Stack,
-    exception_details: Exception,
-    /// From `Log` and from `Console`.
-    #[serde(alias = "message")]
-    entry: Message,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Message {
-    source: String,
-    level: String,
-    text: String,
-    url: String,
-    line: Option<u64>,
-    timestamp: Option<f64>,
-}
-
-impl RemoteObject {
-    pub fn text(&self) -> String {
-        match (&self.value, &self.preview, self.subtype.as_deref()) {
-            (Some(Value::String(text)), ..) => text.clone(),
-            (Some(value), ..) => value.to_string(),
-            (_, Some(preview), None | Some("array")) => {
-                let is_array = self.subtype.is_some();
-                let item = |Property { name, kind, value }: &Property| {
-                    // Chrome cuts the middle out of a long string, and half a secret would not be recognised.
-                    let value = match kind.as_str() {
-                        "string" if value.contains('…') && value.chars().count() >= 99 => {
-                            "(long string)".into()
-                        }
-                        "string" => crate::text::quote(value),
-                        _ => value.clone(),
-                    };
-                    if is_array { value } else { format!("{name}: {value}") }
-                };
-                let items: Vec<String> = preview
-                    .properties
-                    .iter()
-                    .map(item)
-                    .chain(preview.overflow.then(|| "…".into()))
-                    .collect();
-                if is_array {
-                    format!("[{}]", items.join(", "))
-                } else {
-                    format!("{{{}}}", items.join(", "))
-                }
-            }
-            (.., Some("null")) => "null".into(),
-            _ => self.description.clone().unwrap_or_else(|| self.kind.clone()),
-        }
-    }
-}
-
-impl Exception {
-    /// What was thrown, with its stack if it has one.
-    pub fn thrown(&self) -> String {
-        self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::text)
-    }
 }
 
 /// Joins the arguments of a `console` call, filling in `%s` and the like.
@@ -190,41 +69,45 @@ impl Log {
         self.heard_until = self.latest;
     }
 
-    pub(crate) fn on_event(&mut self, event: &CdpEvent<'_>) {
-        let Some(params) = event.parse::<Params>() else { return };
-        let timestamp = params.timestamp.or(params.entry.timestamp);
+    pub(crate) fn on_event(&mut self, event: ConsoleEvent) {
+        let timestamp = match &event {
+            ConsoleEvent::ApiCalled { timestamp, .. }
+            | ConsoleEvent::ExceptionThrown { timestamp, .. } => *timestamp,
+            ConsoleEvent::EntryAdded { entry } | ConsoleEvent::MessageAdded { message: entry } => {
+                entry.timestamp
+            }
+        };
         if timestamp.is_some_and(|at| at <= self.heard_until) {
             return;
         }
         self.latest = self.latest.max(timestamp.unwrap_or_default());
-        let (level, text, source, line) = match event.method {
-            "Runtime.consoleAPICalled" if params.kind != "endGroup" => {
-                let frame = params.stack_trace.call_frames.into_iter().next();
+        let (level, text, source, line) = match event {
+            ConsoleEvent::ApiCalled { kind, .. } if kind == "endGroup" => return,
+            ConsoleEvent::ApiCalled { kind, args, stack_trace, .. } => {
+                let frame = stack_trace.call_frames.into_iter().next();
                 let line = frame.as_ref().map(|frame| frame.line_number + 1);
                 (
-                    params.kind,
-                    format_arguments(&params.args),
+                    kind,
+                    format_arguments(&args),
                     frame.map(|frame| frame.url).unwrap_or_default(),
                     line,
                 )
             }
-            "Runtime.exceptionThrown" => {
-                let details = params.exception_details;
+            ConsoleEvent::ExceptionThrown { exception_details: details, .. } => {
                 let text = details.exception.as_ref().map_or_else(
                     || details.text.clone(),
                     |_| format!("Uncaught {}", details.thrown()),
                 );
                 ("error".into(), text, details.url, Some(details.line_number + 1))
             }
-            "Log.entryAdded" | "Console.messageAdded" => {
-                let Message { source, level, text, url, line, .. } = params.entry;
+            ConsoleEvent::EntryAdded { entry } | ConsoleEvent::MessageAdded { message: entry } => {
+                let LogMessage { source, level, text, url, line, .. } = entry;
                 // Workers' own sessions report their messages, and every site without an icon would have an error.
                 if source == "worker" || url.ends_with("/favicon.ico") || level == "verbose" {
                     return;
                 }
                 (level, text, url, line)
             }
-            _ => return,
         };
         let level = match level.as_str() {
             "error" | "assert" => "error",

@@ -1,10 +1,12 @@
 //! What a tab pretends to be. It is applied again whenever the tab is attached.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use std::sync::Arc;
 
-use crate::cdp::Cdp;
-use crate::{Code, Error, Result, Tab};
+use serde::{Deserialize, Serialize};
+
+use super::{Tab, TabEvent};
+use crate::base::{Code, Error, Result};
+use crate::cdp::{self, Cdp};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,56 +45,63 @@ pub struct Geolocation {
 
 impl Emulation {
     /// The commands that take a target from `old` to this. Only a page has a screen.
-    fn commands(&self, old: &Self, is_page: bool, usual_agent: &str) -> Vec<(&'static str, Value)> {
+    fn commands(&self, old: &Self, is_page: bool, usual_agent: &str) -> Vec<cdp::AnyCommand> {
+        use cdp::emulation::*;
         let text = |value: &Option<String>| value.clone().unwrap_or_default();
-        let screen = match self.screen {
-            Some(Screen { width, height, dpr, mobile }) => (
-                "Emulation.setDeviceMetricsOverride",
-                json!({ "width": width, "height": height, "deviceScaleFactor": dpr, "mobile": mobile }),
-            ),
-            None => ("Emulation.clearDeviceMetricsOverride", json!({})),
-        };
-        let place = match self.geolocation {
-            Some(at) => (
-                "Emulation.setGeolocationOverride",
-                json!({ "latitude": at.latitude, "longitude": at.longitude, "accuracy": 10 }),
-            ),
-            None => ("Emulation.clearGeolocationOverride", json!({})),
-        };
-        let agent = json!({ "userAgent": self.user_agent.as_deref().unwrap_or(usual_agent), "acceptLanguage": text(&self.locale) });
-        let media = json!({ "features": [{ "name": "prefers-color-scheme", "value": text(&self.color_scheme) }] });
-        let network = json!({ "offline": self.offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
-        let all = [
-            (is_page && self.screen != old.screen, screen),
-            (is_page && self.geolocation != old.geolocation, place),
-            (
-                self.touch != old.touch,
-                (
-                    "Emulation.setTouchEmulationEnabled",
-                    json!({ "enabled": self.touch == Some(true), "maxTouchPoints": 5 }),
-                ),
-            ),
-            (
-                self.user_agent != old.user_agent || self.locale != old.locale,
-                ("Emulation.setUserAgentOverride", agent),
-            ),
-            (
-                self.locale != old.locale,
-                ("Emulation.setLocaleOverride", json!({ "locale": text(&self.locale) })),
-            ),
+        let mut commands: Vec<cdp::AnyCommand> = Vec::new();
+        if is_page && self.screen != old.screen {
+            commands.push(match self.screen {
+                Some(Screen { width, height, dpr, mobile }) => {
+                    SetDeviceMetricsOverride { width, height, device_scale_factor: dpr, mobile }
+                        .into()
+                }
+                None => ClearDeviceMetricsOverride {}.into(),
+            });
+        }
+        if is_page && self.geolocation != old.geolocation {
+            commands.push(match self.geolocation {
+                Some(Geolocation { latitude, longitude }) => {
+                    SetGeolocationOverride { latitude, longitude, accuracy: 10.0 }.into()
+                }
+                None => ClearGeolocationOverride {}.into(),
+            });
+        }
+        if self.touch != old.touch {
+            commands.push(
+                SetTouchEmulationEnabled { enabled: self.touch == Some(true), max_touch_points: 5 }
+                    .into(),
+            );
+        }
+        if self.user_agent != old.user_agent || self.locale != old.locale {
+            let user_agent = self.user_agent.as_deref().unwrap_or(usual_agent).into();
+            commands.push(
+                SetUserAgentOverride { user_agent, accept_language: Some(text(&self.locale)) }
+                    .into(),
+            );
+        }
+        if self.locale != old.locale {
+            commands.push(SetLocaleOverride { locale: text(&self.locale) }.into());
+        }
+        if self.timezone != old.timezone {
             // Chrome checks a zone's name only when none is set.
-            (
-                self.timezone != old.timezone && old.timezone.is_some(),
-                ("Emulation.setTimezoneOverride", json!({ "timezoneId": "" })),
-            ),
-            (
-                self.timezone != old.timezone,
-                ("Emulation.setTimezoneOverride", json!({ "timezoneId": text(&self.timezone) })),
-            ),
-            (self.color_scheme != old.color_scheme, ("Emulation.setEmulatedMedia", media)),
-            (self.offline != old.offline, ("Network.emulateNetworkConditions", network)),
-        ];
-        all.into_iter().filter_map(|(differs, command)| differs.then_some(command)).collect()
+            commands.extend(old.timezone.as_ref().map(|_| SetTimezoneOverride::default().into()));
+            commands.push(SetTimezoneOverride { timezone_id: text(&self.timezone) }.into());
+        }
+        if self.color_scheme != old.color_scheme {
+            let scheme =
+                MediaFeature { name: "prefers-color-scheme", value: text(&self.color_scheme) };
+            commands.push(SetEmulatedMedia { features: vec![scheme] }.into());
+        }
+        if self.offline != old.offline {
+            let unthrottled = cdp::network::EmulateNetworkConditions {
+                offline: self.offline,
+                latency: 0.0,
+                download_throughput: -1.0,
+                upload_throughput: -1.0,
+            };
+            commands.push(unthrottled.into());
+        }
+        commands
     }
 }
 
@@ -106,44 +115,39 @@ impl Tab {
     }
 
     fn usual_agent(&self) -> String {
-        self.session()
-            .and_then(|session| session.browser())
-            .map(|browser| browser.user_agent.clone())
-            .unwrap_or_default()
+        self.browser().map(|browser| browser.user_agent.clone()).unwrap_or_default()
     }
 
     /// In a person's browser the permission stays theirs to give, as it would reveal the real place in their other tabs.
     fn permit_location(&self) {
-        let browser = self.session().and_then(|session| session.browser());
+        let browser = self.browser();
         if let Some(browser) = browser
             .ok()
             .filter(|browser| browser.is_owned && self.emulation().geolocation.is_some())
         {
-            browser.cdp.fire(
-                "Browser.setPermission",
-                json!({ "permission": { "name": "geolocation" }, "setting": "granted" }),
-            );
+            let permission = cdp::browser::Permission { name: "geolocation" };
+            browser.cdp.post(cdp::browser::SetPermission { permission, setting: "granted" });
         }
     }
 
     /// For a target that has just been attached.
     pub(crate) fn send_emulation(&self, cdp: &Cdp, is_page: bool) {
         self.permit_location();
-        for (method, params) in
+        for command in
             self.emulation().commands(&Emulation::default(), is_page, &self.usual_agent())
         {
-            cdp.fire(method, params);
+            cdp.post(command);
         }
     }
 
     /// If Chrome refuses any part, nothing changes.
-    pub async fn emulate(self: &std::sync::Arc<Self>, new: Emulation) -> Result<()> {
+    pub async fn emulate(self: &Arc<Self>, new: Emulation) -> Result<()> {
         let (page, old, agent) = (self.page().await?, self.emulation(), self.usual_agent());
-        for (method, params) in new.commands(&old, true, &agent) {
-            if let Err(error) = page.guarded(page.cdp.run(method, params)).await {
+        for command in new.commands(&old, true, &agent) {
+            if let Err(error) = page.guarded(page.cdp.send_any(command)).await {
                 old.commands(&new, true, &agent)
                     .into_iter()
-                    .for_each(|(method, params)| page.cdp.fire(method, params));
+                    .for_each(|command| page.cdp.post(command));
                 return Err(if error.code == Code::CdpError {
                     Error::invalid(error.message)
                 } else {
@@ -152,13 +156,11 @@ impl Tab {
             }
         }
         for frame in page.targets().iter().skip(1) {
-            new.commands(&old, false, &agent)
-                .into_iter()
-                .for_each(|(method, params)| frame.fire(method, params));
+            new.commands(&old, false, &agent).into_iter().for_each(|command| frame.post(command));
         }
         self.remember_emulation(new);
         self.permit_location();
-        self.session()?.save();
+        self.tell_owner(TabEvent::EmulationChanged);
         Ok(())
     }
 }

@@ -1,16 +1,16 @@
 //! Chrome allows one `Fetch` set-up on an attachment, so all who pause requests share this chain.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use base64::prelude::*;
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::cdp::Cdp;
-use crate::{Result, Tab};
+use super::Tab;
+use crate::base::Result;
+use crate::cdp::fetch::{self, PausedRequest};
+use crate::cdp::{self, Cdp};
 
 #[async_trait]
 pub trait Interceptor: Send + Sync {
@@ -30,24 +30,6 @@ pub enum Verdict {
         headers: Vec<(String, String)>,
         body: Vec<u8>,
     },
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PausedRequest {
-    pub request_id: String,
-    pub request: Request,
-    pub frame_id: String,
-    pub resource_type: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Request {
-    pub url: String,
-    pub method: String,
-    pub headers: BTreeMap<String, String>,
-    pub post_data: Option<String>,
 }
 
 #[derive(Default)]
@@ -88,66 +70,64 @@ impl Tab {
     pub async fn apply_interceptors(&self) -> Result<()> {
         // A frame may be stuck or on its way out, so only the page's own answer is awaited.
         match self.send_patterns().into_iter().next() {
-            Some(page) => page.await,
+            Some(page) => page.await.map(drop),
             None => Ok(()),
         }
     }
 
-    fn send_patterns(&self) -> Vec<impl Future<Output = Result<()>> + use<>> {
-        let (method, params) = self
-            .fetch_set_up()
-            .map_or(("Fetch.disable", json!({})), |params| ("Fetch.enable", params));
+    fn send_patterns(&self) -> Vec<impl Future<Output = Result<cdp::Done>> + use<>> {
+        let command = || self.fetch_set_up().map_or(fetch::Disable {}.into(), Into::into);
         let targets = self.attached().map(|page| page.targets()).unwrap_or_default();
-        targets.iter().map(|cdp| cdp.run(method, params.clone())).collect()
+        targets.iter().map(|cdp| cdp.send_any(command())).collect()
     }
 
     fn chain(&self) -> Vec<Arc<dyn Interceptor>> {
         let mut chain =
-            self.session().map(|session| session.interceptors.0.lock().clone()).unwrap_or_default();
+            self.owner().map(|owner| owner.interceptors().0.lock().clone()).unwrap_or_default();
         chain.extend(self.interceptors.0.lock().iter().cloned());
         chain
     }
 
-    /// The parameters for `Fetch.enable`, if anyone wants requests paused.
-    pub(crate) fn fetch_set_up(&self) -> Option<Value> {
+    /// `None` if nobody wants requests paused.
+    pub(crate) fn fetch_set_up(&self) -> Option<fetch::Enable> {
         let patterns: Vec<Value> =
             self.chain().iter().flat_map(|interceptor| interceptor.patterns()).collect();
-        (!patterns.is_empty()).then(|| json!({ "patterns": patterns }))
+        (!patterns.is_empty()).then_some(fetch::Enable { patterns: Some(patterns) })
     }
 
     pub(crate) async fn decide(self: Arc<Self>, cdp: Cdp, mut paused: PausedRequest) {
-        let (id, sent) = (paused.request_id.clone(), paused.request.headers.clone());
-        let entry = |(name, value): (String, String)| json!({ "name": name, "value": value });
+        let (request_id, sent) = (paused.request_id.clone(), paused.request.headers.clone());
         for interceptor in self.chain() {
             match interceptor.intercept(&self, &mut paused).await {
                 Verdict::Pass => {}
                 Verdict::Fail => {
-                    return cdp.fire(
-                        "Fetch.failRequest",
-                        json!({ "requestId": id, "errorReason": "BlockedByClient" }),
-                    );
+                    return cdp
+                        .post(fetch::FailRequest { request_id, error_reason: "BlockedByClient" });
                 }
                 Verdict::Fulfil { status, headers, body } => {
-                    let headers: Vec<Value> = headers.into_iter().map(entry).collect();
-                    let mut reply = json!({ "requestId": id, "responseCode": status, "responseHeaders": headers });
-                    reply["body"] = BASE64_STANDARD.encode(body).into();
-                    // Chrome has no phrase of its own for an unusual status, and would refuse.
-                    reply["responsePhrase"] = reqwest::StatusCode::from_u16(status)
+                    let phrase = reqwest::StatusCode::from_u16(status)
                         .ok()
-                        .and_then(|s| s.canonical_reason())
-                        .unwrap_or("Status")
-                        .into();
-                    return cdp.fire("Fetch.fulfillRequest", reply);
+                        .and_then(|status| status.canonical_reason());
+                    return cdp.post(fetch::FulfillRequest {
+                        request_id,
+                        response_code: status,
+                        // Chrome has no phrase of its own for an unusual status, and would refuse.
+                        response_phrase: phrase.or(Some("Status")),
+                        response_headers: headers.into_iter().map(Into::into).collect(),
+                        body: BASE64_STANDARD.encode(body),
+                    });
                 }
             }
         }
-        let mut params = json!({ "requestId": id });
-        if paused.request.headers != sent {
-            params["headers"] = paused.request.headers.into_iter().map(entry).collect();
-        }
+        let changed = Some(paused.request.headers).filter(|headers| *headers != sent);
+        let headers = changed.map(|headers| headers.into_iter().map(Into::into).collect());
         // Chrome refuses a malformed header and leaves the request paused.
-        if cdp.run("Fetch.continueRequest", params).await.is_err() {
-            cdp.fire("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }));
+        if cdp
+            .send(fetch::ContinueRequest { request_id: request_id.clone(), headers })
+            .await
+            .is_err()
+        {
+            cdp.post(fetch::FailRequest { request_id, error_reason: "Failed" });
         }
     }
 }

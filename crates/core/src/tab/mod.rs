@@ -1,29 +1,50 @@
 //! A tab as a client knows it. It keeps its id, logs and settings when its page is attached again.
 
+mod action;
+mod address;
 pub mod console;
 mod emulation;
 mod intercept;
 pub mod network;
+mod outcome;
+mod owner;
+mod painting;
 mod screencast;
+mod screenshot;
+mod stealth;
 
+use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::json;
-use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::Instant;
 
+use crate::base::{Code, Error, Result, Signal};
+use crate::browser::Browser;
+use crate::cdp::{self, Cdp};
+use crate::page::settle::event::ActivityEvent;
+use crate::page::settle::machine::ACTIVITY_TIMEOUT;
+use crate::page::{Page, PageSettings, Refs};
+pub(crate) use action::ActionWatch;
+pub use action::Observe;
 pub use emulation::{Emulation, Geolocation, Screen};
-pub use intercept::{Installed, Interceptor, Interceptors, PausedRequest, Verdict};
+pub use intercept::{Installed, Interceptor, Interceptors, Verdict};
+pub use outcome::{
+    ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, PageView, Submission,
+    TabClosure, Unfinished,
+};
+pub(crate) use owner::{TabEvent, TabOwner};
 pub use screencast::{ScreenFrame, Screencast};
 
-use crate::browser::TargetEvent;
-use crate::cdp::Cdp;
-use crate::page::Page;
-use crate::{Code, Error, Event, Input, Result, Session};
+pub use crate::cdp::fetch::PausedRequest;
 
-const MAX_NOTES: usize = 8;
+const MAX_NOTICES: usize = 8;
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(3);
+/// A popup that is opened blank may never get a page.
+const POPUP_PAGE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Tab {
     pub id: String,
@@ -32,67 +53,82 @@ pub struct Tab {
     pub interceptors: Interceptors,
     pub network: Mutex<network::Log>,
     pub console: Mutex<console::Log>,
-    session: Weak<Session>,
+    owner: Weak<dyn TabOwner>,
     opener: Weak<Tab>,
-    place: Mutex<Place>,
+    settings: TabSettings,
+    target: Mutex<address::ChromeTarget>,
     page: Mutex<Option<Arc<Page>>>,
     attaching: tokio::sync::Mutex<()>,
     asked_to_attach: AtomicBool,
     turn: Arc<tokio::sync::Mutex<()>>,
     closed: AtomicBool,
-    changed: watch::Sender<()>,
-    news: Mutex<News>,
+    /// Shared with its page.
+    changes: Signal,
+    unreported: Mutex<Unreported>,
     emulation: Mutex<Emulation>,
     viewers: screencast::Viewers,
+    /// When it was last used, if it is being kept awake.
+    awake_since_use: Mutex<Option<Instant>>,
 }
 
-#[derive(Default)]
-struct Place {
-    target_id: String,
-    url: String,
-    title: String,
-    /// Where it was when its browser ended, until it has been taken back there.
-    bound_for: Option<String>,
+#[derive(Clone)]
+pub(crate) struct TabSettings {
+    pub refs: Arc<Refs>,
+    pub network_log_capacity: usize,
+    pub is_stealthy: bool,
 }
 
-/// What has happened that the next action's reply should mention.
+/// What has happened that the next action's outcome should hold.
 #[derive(Default)]
-pub(crate) struct News {
-    pub notes: Vec<String>,
-    pub popups: Vec<Weak<Tab>>,
+struct Unreported {
+    notices: Vec<Notice>,
+    popups: Vec<Weak<Tab>>,
 }
 
 impl Tab {
     pub(crate) fn new(
-        session: &Arc<Session>,
+        owner: Weak<dyn TabOwner>,
         id: String,
         target_id: &str,
-        opener: Option<&Arc<Self>>,
-    ) -> Arc<Self> {
-        let capacity = session.service().config().unwrap_or_default().network.buffer_capacity;
-        Arc::new(Self {
+        settings: TabSettings,
+    ) -> Self {
+        Self {
             is_borrowed: Self::is_borrowed_id(&id),
             id,
             interceptors: Interceptors::default(),
-            network: Mutex::new(network::Log::new(capacity)),
+            network: Mutex::new(network::Log::new(settings.network_log_capacity)),
             console: Mutex::default(),
-            session: Arc::downgrade(session),
-            opener: opener.map_or_else(Weak::new, Arc::downgrade),
-            place: Mutex::new(Place {
-                target_id: target_id.into(),
-                url: "about:blank".into(),
-                ..Place::default()
-            }),
+            owner,
+            opener: Weak::new(),
+            settings,
+            target: Mutex::new(address::ChromeTarget::blank(target_id)),
             page: Mutex::default(),
             attaching: Default::default(),
             asked_to_attach: AtomicBool::new(false),
             turn: Arc::default(),
             closed: AtomicBool::new(false),
-            changed: watch::Sender::new(()),
-            news: Mutex::default(),
+            changes: Signal::default(),
+            unreported: Mutex::default(),
             emulation: Mutex::default(),
             viewers: Default::default(),
-        })
+            awake_since_use: Mutex::default(),
+        }
+    }
+
+    /// A tab that this one has opened. It has the same owner and settings.
+    pub(crate) fn new_popup(self: &Arc<Self>, id: String, target_id: &str) -> Self {
+        Self {
+            opener: Arc::downgrade(self),
+            ..Self::new(self.owner.clone(), id, target_id, self.settings.clone())
+        }
+    }
+
+    /// The tab that a page is an attachment to.
+    pub fn of(page: &Page) -> Result<Arc<Self>> {
+        let owner: Option<Arc<dyn Any + Send + Sync>> = page.owner().map(|owner| owner as _);
+        owner
+            .and_then(|owner| owner.downcast().ok())
+            .ok_or_else(|| Error::new(Code::TargetClosed, "the tab has closed"))
     }
 
     /// A person's tab gets its id from Chrome's, so that listing it leaves nothing to remember.
@@ -104,52 +140,26 @@ impl Tab {
         id.starts_with('u')
     }
 
-    pub fn session(&self) -> Result<Arc<Session>> {
-        self.session.upgrade().ok_or_else(|| self.closed_error())
+    pub(crate) fn owner(&self) -> Result<Arc<dyn TabOwner>> {
+        self.owner.upgrade().ok_or_else(|| self.closed_error())
+    }
+
+    fn browser(&self) -> Result<Arc<Browser>> {
+        self.owner()?.browser()
+    }
+
+    fn tell_owner(self: &Arc<Self>, event: TabEvent<'_>) {
+        if let Some(owner) = self.owner.upgrade() {
+            owner.on_tab_event(self, event);
+        }
     }
 
     pub fn opener(&self) -> Option<Arc<Self>> {
         self.opener.upgrade().filter(|opener| !opener.is_closed())
     }
 
-    /// Chrome's id for it, which changes if the tab has to be reopened.
-    pub fn target_id(&self) -> String {
-        self.place.lock().target_id.clone()
-    }
-
-    pub fn url(&self) -> String {
-        self.place.lock().url.clone()
-    }
-
-    pub fn title(&self) -> String {
-        self.place.lock().title.clone()
-    }
-
     pub(crate) fn has_no_document(&self) -> bool {
         self.attached().is_none_or(|page| page.commits() == 0)
-    }
-
-    pub(crate) fn set_place(&self, url: &str, title: &str) {
-        let mut place = self.place.lock();
-        place.title = title.into();
-        // An attached page knows its address sooner, and never gives one that is only pending.
-        if !url.is_empty() && self.attached().is_none() {
-            place.url = url.into();
-        }
-    }
-
-    pub(crate) fn set_url(&self, url: &str) {
-        let mut place = self.place.lock();
-        place.bound_for.take_if(|_| url != "about:blank");
-        place.url = url.into();
-    }
-
-    pub(crate) fn bound_for(&self) -> Option<String> {
-        self.place.lock().bound_for.clone()
-    }
-
-    pub(crate) fn set_bound_for(&self, url: Option<String>) {
-        self.place.lock().bound_for = url;
     }
 
     /// The page, if the tab is attached now.
@@ -163,7 +173,7 @@ impl Tab {
             Some(page) => page,
             None => self.ask_to_attach().await?,
         };
-        page.wake();
+        self.wake(&page);
         Ok(page)
     }
 
@@ -175,50 +185,37 @@ impl Tab {
         if self.is_closed() {
             return Err(self.closed_error());
         }
-        let browser = self.session()?.browser()?;
+        let browser = self.browser()?;
         self.asked_to_attach.store(true, Ordering::Relaxed);
-        let attached = browser
-            .cdp
-            .call::<TargetEvent>(
-                "Target.attachToTarget",
-                json!({ "targetId": self.target_id(), "flatten": true }),
-            )
-            .await;
+        let attached = browser.attach(self.target_id()).await;
         self.asked_to_attach.store(false, Ordering::Relaxed);
-        self.attach(browser.cdp.session(&attached?.session_id.unwrap_or_default()))
+        Ok(self.attach(&browser, attached?))
     }
 
     pub(crate) fn is_attaching(&self) -> bool {
         self.asked_to_attach.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn attach(self: &Arc<Self>, cdp: Cdp) -> Result<Arc<Page>> {
-        let page = Page::new(self, cdp)?;
+    pub(crate) fn attach(self: &Arc<Self>, browser: &Browser, cdp: Cdp) -> Arc<Page> {
+        let settings = PageSettings {
+            refs: self.settings.refs.clone(),
+            chrome_version: browser.major_version,
+            is_stealthy: self.settings.is_stealthy,
+            is_remote: browser.place.is_remote(),
+        };
+        let owner: Weak<Self> = Arc::downgrade(self);
+        let page = Page::new(cdp, &self.target_id(), owner, self.changes.clone(), settings);
+        *self.awake_since_use.lock() = None;
         *self.page.lock() = Some(page.clone());
-        page.start(self);
-        Ok(page)
-    }
-
-    /// Points the tab at a blank page of a new browser.
-    pub(crate) async fn reopen(self: &Arc<Self>) -> Result<Arc<Page>> {
-        let session = self.session()?;
-        let browser = session.browser()?;
-        let target_id = browser.create_target().await?;
-        browser.register(&target_id, self);
-        self.lost_browser();
-        // An earlier try may have left a page in this browser.
-        let earlier = std::mem::replace(&mut self.place.lock().target_id, target_id);
-        browser.discard(&earlier);
-        self.set_url("about:blank");
-        session.save();
-        self.first_page().await
+        page.start();
+        page
     }
 
     /// The page of a new tab, once its set-up has taken effect. Navigating sooner can miss the first
     /// request, or crash the renderer.
     pub(crate) async fn first_page(self: &Arc<Self>) -> Result<Arc<Page>> {
         let page = self.page().await?;
-        page.guarded(page.cdp.ping()).await?;
+        page.guarded(page.cdp.answers_within(cdp::DEFAULT_TIMEOUT)).await?;
         Ok(page)
     }
 
@@ -233,32 +230,22 @@ impl Tab {
         if let Some(page) = page {
             page.end();
         }
-        self.wake_waiters();
+        self.changes.notify();
     }
 
     pub(crate) fn destroyed(self: &Arc<Self>) {
         if self.closed.swap(true, Ordering::Relaxed) {
             return;
         }
-        if let Ok(session) = self.session() {
-            session.remove_tab(self);
-            session.service().emit(&Event::TabClosed(self));
-        }
+        self.tell_owner(TabEvent::Closed);
         self.lost_browser();
         self.viewers.end();
-        if let Some(opener) = self.opener() {
-            opener.wake_waiters();
-        }
     }
 
     pub async fn close(self: &Arc<Self>) -> Result<()> {
-        self.session()?
-            .browser()?
-            .cdp
-            .run("Target.closeTarget", json!({ "targetId": self.target_id() }))
-            .await?;
-        // Until Chrome has let go of it, it would be listed as a person's tab.
-        let _ = tokio::time::timeout(Duration::from_secs(3), self.until(|| self.is_closed())).await;
+        self.browser()?.cdp.send(cdp::target::CloseTarget { target_id: self.target_id() }).await?;
+        // Chrome answers before it has let go of the tab, which would be listed as a person's until then.
+        self.until_within(CLOSING_TIMEOUT, || self.is_closed()).await;
         self.destroyed();
         Ok(())
     }
@@ -277,42 +264,47 @@ impl Tab {
     }
 
     /// Waits for a condition on the tab or its page, which is tested again at each of their events.
-    pub async fn until(&self, mut holds: impl FnMut() -> bool) {
-        let mut changes = self.changed.subscribe();
-        while !holds() {
-            let _ = changes.changed().await;
-        }
+    pub async fn until(&self, holds: impl FnMut() -> bool) {
+        self.changes.until(holds).await;
     }
 
-    pub(crate) fn wake_waiters(&self) {
-        self.changed.send_replace(());
+    /// As `until`, for at most `timeout`. True if the condition came to hold.
+    pub async fn until_within(&self, timeout: Duration, holds: impl FnMut() -> bool) -> bool {
+        tokio::time::timeout(timeout, self.until(holds)).await.is_ok()
     }
 
     /// Adds a line to the reply of the running action, or of the next one.
     pub fn note(&self, line: String) {
-        let mut news = self.news.lock();
-        if news.notes.len() < MAX_NOTES && !news.notes.contains(&line) {
-            news.notes.push(line);
-        }
-        drop(news);
-        self.wake_waiters();
+        self.notify(Notice::Other { words: line });
     }
 
-    pub(crate) fn opened_popup(&self, popup: &Arc<Self>) {
-        self.news.lock().popups.push(Arc::downgrade(popup));
+    /// Adds to the outcome of the running action, or of the next one.
+    pub(crate) fn notify(&self, notice: Notice) {
+        let notices = &mut self.unreported.lock().notices;
+        if notices.len() < MAX_NOTICES && !notices.contains(&notice) {
+            notices.push(notice);
+        }
+    }
+
+    /// Tells its page of something that only the browser as a whole has seen.
+    pub(crate) fn record(&self, event: ActivityEvent) {
         if let Some(page) = self.attached() {
-            page.popup_arrived();
+            page.record(event);
         }
-        self.wake_waiters();
     }
 
-    pub(crate) fn take_news(&self) -> News {
-        std::mem::take(&mut self.news.lock())
-    }
-
-    pub(crate) fn emit_input(self: &Arc<Self>, at: SystemTime, input: &Input) {
-        if let Ok(session) = self.session() {
-            session.service().emit(&Event::Input { tab: self, at, input });
-        }
+    /// Keeps the running action waiting until the popup has a page to show, or has turned into a download.
+    pub(crate) fn opened_popup(self: &Arc<Self>, popup: &Arc<Self>) {
+        self.unreported.lock().popups.push(Arc::downgrade(popup));
+        self.record(ActivityEvent::PopupOpened { id: popup.id.clone() });
+        let (opener, popup) = (self.clone(), popup.clone());
+        tokio::spawn(async move {
+            let holds = |test: fn(&Page) -> bool| {
+                popup.is_closed() || popup.attached().is_some_and(|page| test(&page))
+            };
+            popup.until_within(POPUP_PAGE_TIMEOUT, || holds(Page::has_something_to_show)).await;
+            popup.until_within(ACTIVITY_TIMEOUT, || holds(Page::awaits_no_document)).await;
+            opener.record(ActivityEvent::PopupSettled { id: popup.id.clone() });
+        });
     }
 }

@@ -1,22 +1,18 @@
 //! A tab's requests, from its frames and workers too. Each hop of a redirect is an entry of its own.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::time::Duration;
 
 use base64::prelude::*;
-use serde::Deserialize;
-use serde_json::json;
 
-use crate::cdp::{Cdp, CdpEvent};
-use crate::{Code, Error, Event, Result, Tab};
+use crate::base::{Code, Error, Result};
+use crate::cdp::Cdp;
+use crate::cdp::network::{self, Event};
+pub use crate::cdp::network::{Headers, Response};
 
-/// Names are in lower case. A repeated header has its values on separate lines.
-pub type Headers = BTreeMap<String, String>;
+const BODY_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Chrome keeps this much of a tab's replies for us, through navigations too.
-pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
-pub(crate) const MAX_POST_BYTES: usize = 64 * 1024;
+/// The names of its headers are in lower case.
 
 #[derive(Clone)]
 pub struct Exchange {
@@ -40,23 +36,12 @@ pub struct Exchange {
     pub duration: Option<f64>,
     /// Of the decoded body.
     pub size: u64,
-    pub(crate) frame_id: String,
-    pub(crate) loader_id: String,
-    pub(crate) is_over: bool,
-    pub(crate) last_heard: Instant,
+    frame_id: String,
+    loader_id: String,
+    is_over: bool,
     request_id: String,
     clock: f64,
     cdp: Cdp,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Response {
-    pub status: u16,
-    pub status_text: String,
-    pub headers: Headers,
-    pub mime_type: String,
-    pub protocol: String,
 }
 
 impl Exchange {
@@ -64,15 +49,14 @@ impl Exchange {
         matches!(self.kind.as_str(), "Fetch" | "XHR")
     }
 
-    /// Chrome reports no end for a reply that the page leaves unread, though all of it has come.
-    pub(crate) fn has_arrived(&self) -> bool {
-        let length = self
-            .response
-            .as_ref()
-            .filter(|response| !response.headers.contains_key("content-encoding"));
-        self.is_over
-            || length.and_then(|response| response.headers.get("content-length")?.parse().ok())
-                == Some(self.size)
+    /// It has had neither a reply nor an end.
+    pub fn is_pending(&self) -> bool {
+        !self.is_over && self.response.is_none()
+    }
+
+    fn end(&mut self, at: f64) -> Self {
+        (self.is_over, self.duration) = (true, Some(at - self.clock));
+        self.clone()
     }
 
     /// The body of the reply, for as long as Chrome has it.
@@ -84,18 +68,11 @@ impl Exchange {
         if self.redirected_to.is_some() || self.response.is_none() {
             return Err(missing("it was redirected, failed or has had no reply"));
         }
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Body {
-            body: String,
-            base64_encoded: bool,
-        }
-        let asked = self.cdp.call_within::<Body>(
-            "Network.getResponseBody",
-            json!({ "requestId": self.request_id }),
-            Duration::from_secs(3),
+        let asked = self.cdp.send_within(
+            network::GetResponseBody { request_id: self.request_id.clone() },
+            BODY_TIMEOUT,
         );
-        let Body { body, base64_encoded } =
+        let network::ResponseBody { body, base64_encoded } =
             asked.await.map_err(|_| missing("Chrome does not have it"))?;
         if base64_encoded {
             BASE64_STANDARD.decode(body).map_err(Error::internal)
@@ -109,41 +86,9 @@ pub struct Log {
     entries: VecDeque<Exchange>,
     capacity: usize,
     count: u64,
-    /// How many requests have ended or had a reply.
-    pub(crate) progress: u64,
+
     /// The headers on the wire may be reported before the request or reply that they belong to.
     early: VecDeque<(String, bool, Headers)>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Params {
-    request_id: String,
-    loader_id: String,
-    frame_id: String,
-    #[serde(rename = "documentURL")]
-    document_url: String,
-    #[serde(rename = "type")]
-    kind: String,
-    timestamp: f64,
-    wall_time: f64,
-    request: Request,
-    response: Option<Response>,
-    redirect_response: Option<Response>,
-    headers: Headers,
-    data_length: u64,
-    error_text: String,
-    blocked_reason: Option<String>,
-    url: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Request {
-    url: String,
-    method: String,
-    headers: Headers,
-    post_data: Option<String>,
 }
 
 fn lowercase(headers: Headers) -> Headers {
@@ -160,7 +105,6 @@ impl Log {
             entries: VecDeque::new(),
             capacity: capacity.max(1),
             count: 0,
-            progress: 0,
             early: VecDeque::new(),
         }
     }
@@ -180,8 +124,12 @@ impl Log {
     }
 
     /// Chrome reports no end for the requests of a document that has gone.
-    pub(crate) fn abandon(&mut self, is_gone: impl Fn(&Exchange) -> bool) {
-        for entry in self.entries.iter_mut().filter(|entry| !entry.is_over && is_gone(entry)) {
+    pub(crate) fn abandon(&mut self, is_gone: impl Fn(&str, &str) -> bool) {
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| !entry.is_over && is_gone(&entry.frame_id, &entry.loader_id))
+        {
             entry.is_over = true;
             entry.failure = entry.response.is_none().then(|| "the page went away first".into());
         }
@@ -196,54 +144,63 @@ impl Log {
         at.and_then(|at| self.early.remove(at)).map(|early| early.2).unwrap_or_default()
     }
 
-    fn begin(&mut self, cdp: &Cdp, params: Params) {
-        if params.request.url.starts_with("data:") {
-            return;
+    /// Adds an entry with what every kind of request has, for the caller to fill in.
+    fn begin(
+        &mut self,
+        cdp: &Cdp,
+        request_id: String,
+        request: network::Request,
+    ) -> Option<&mut Exchange> {
+        if request.url.starts_with("data:") {
+            return None;
         }
-        let mut request_headers = lowercase(params.request.headers);
-        request_headers.extend(self.take_early(&params.request_id, false));
+        let mut request_headers = lowercase(request.headers);
+        request_headers.extend(self.take_early(&request_id, false));
         self.count += 1;
         if self.entries.len() >= self.capacity {
             self.entries.pop_front();
         }
         self.entries.push_back(Exchange {
             number: self.count,
-            url: params.request.url,
-            method: params.request.method,
-            kind: params.kind,
-            page_url: params.document_url,
+            url: request.url,
+            method: request.method,
+            kind: String::new(),
+            page_url: String::new(),
             request_headers,
-            post_data: params.request.post_data,
+            post_data: request.post_data,
             response: None,
             failure: None,
             redirected_to: None,
-            started: params.wall_time,
+            started: 0.0,
             waited: None,
             duration: None,
             size: 0,
-            frame_id: params.frame_id,
-            loader_id: params.loader_id,
+            frame_id: String::new(),
+            loader_id: String::new(),
             is_over: false,
-            last_heard: Instant::now(),
-            request_id: params.request_id,
-            clock: params.timestamp,
+            request_id,
+            clock: 0.0,
             cdp: cdp.clone(),
         });
+        self.entries.back_mut()
     }
 
-    fn answer(&mut self, params: &Params, mut response: Response) -> Option<&mut Exchange> {
+    fn answer(
+        &mut self,
+        request_id: &str,
+        mut response: Response,
+        at: Option<f64>,
+    ) -> Option<&mut Exchange> {
         response.headers = lowercase(response.headers);
-        response.headers.extend(self.take_early(&params.request_id, true));
-        self.progress += 1;
-        let entry = self.latest(&params.request_id)?;
-        (entry.response, entry.waited, entry.last_heard) =
-            (Some(response), Some(params.timestamp - entry.clock), Instant::now());
+        response.headers.extend(self.take_early(request_id, true));
+        let entry = self.latest(request_id)?;
+        (entry.response, entry.waited) = (Some(response), at.map(|at| at - entry.clock));
         Some(entry)
     }
 
-    fn wire_headers(&mut self, params: Params, of_reply: bool) {
-        let headers = lowercase(params.headers);
-        match self.latest(&params.request_id) {
+    fn wire_headers(&mut self, request_id: String, headers: Headers, of_reply: bool) {
+        let headers = lowercase(headers);
+        match self.latest(&request_id) {
             Some(entry) if !of_reply && !entry.request_headers.contains_key("accept-encoding") => {
                 entry.request_headers.extend(headers)
             }
@@ -252,86 +209,91 @@ impl Log {
             }
             _ => {
                 self.early.truncate(63);
-                self.early.push_front((params.request_id, of_reply, headers));
+                self.early.push_front((request_id, of_reply, headers));
             }
         }
+    }
+
+    fn finish(
+        &mut self,
+        cdp: &Cdp,
+        request_id: &str,
+        at: f64,
+        failure: Option<String>,
+    ) -> Option<Exchange> {
+        let entry = self.latest(request_id)?;
+        // A frame's document starts in its parent's session and ends in its own.
+        entry.cdp = cdp.clone();
+        // Chrome calls it aborted when a page leaves a good reply unread.
+        entry.failure =
+            failure.filter(|failure| entry.response.is_none() || failure != network::ABORTED);
+        Some(entry.end(at))
     }
 
     /// Returns the exchange that this event ends, if any.
-    fn apply(&mut self, cdp: &Cdp, method: &str, mut params: Params) -> Option<Exchange> {
-        let end = |entry: &mut Exchange, at: f64| {
-            (entry.is_over, entry.duration) = (true, Some(at - entry.clock));
-            entry.clone()
-        };
-        match method {
-            "requestWillBeSent" => {
-                let hop = match params.redirect_response.take() {
-                    Some(response) => self.answer(&params, response),
+    pub(super) fn apply(&mut self, cdp: &Cdp, event: Event) -> Option<Exchange> {
+        match event {
+            Event::RequestWillBeSent {
+                request_id,
+                loader_id,
+                frame_id,
+                document_url,
+                kind,
+                timestamp,
+                wall_time,
+                request,
+                redirect_response,
+            } => {
+                let hop = match redirect_response {
+                    Some(response) => self.answer(&request_id, *response, Some(timestamp)),
                     // A redirect that a content security policy blocks comes without its reply.
                     None => self
-                        .latest(&params.request_id)
-                        .filter(|hop| !hop.is_over && hop.url != params.request.url),
+                        .latest(&request_id)
+                        .filter(|hop| !hop.is_over && hop.url != request.url),
                 };
                 let hop = hop.map(|hop| {
-                    hop.redirected_to = Some(params.request.url.clone());
-                    end(hop, params.timestamp)
+                    hop.redirected_to = Some(request.url.clone());
+                    hop.end(timestamp)
                 });
-                self.begin(cdp, params);
+                if let Some(entry) = self.begin(cdp, request_id, request) {
+                    (entry.kind, entry.page_url, entry.frame_id, entry.loader_id) =
+                        (kind, document_url, frame_id, loader_id);
+                    (entry.started, entry.clock) = (wall_time, timestamp);
+                }
                 return hop;
             }
-            "webSocketCreated" => {
-                let request =
-                    Request { url: params.url.clone(), method: "GET".into(), ..Request::default() };
-                let wall_time = jiff::Timestamp::now().as_duration().as_secs_f64();
-                self.begin(cdp, Params { request, wall_time, kind: "WebSocket".into(), ..params });
+            Event::WebSocketCreated { request_id, url } => {
+                let entry = self.begin(
+                    cdp,
+                    request_id,
+                    network::Request { url, method: "GET".into(), ..Default::default() },
+                )?;
+                (entry.kind, entry.started) =
+                    ("WebSocket".into(), jiff::Timestamp::now().as_duration().as_secs_f64());
             }
-            "responseReceived" => drop(
-                params.response.take().map(|response| self.answer(&params, response).is_some()),
-            ),
-            "webSocketHandshakeResponseReceived" => {
-                let entry =
-                    params.response.take().and_then(|response| self.answer(&params, response))?;
-                (entry.is_over, entry.waited) = (true, None);
+            Event::ResponseReceived { request_id, timestamp, response } => {
+                self.answer(&request_id, response, Some(timestamp));
             }
-            "requestWillBeSentExtraInfo" => self.wire_headers(params, false),
-            "responseReceivedExtraInfo" => self.wire_headers(params, true),
-            "dataReceived" => {
-                let entry = self.latest(&params.request_id)?;
-                (entry.size, entry.last_heard) = (entry.size + params.data_length, Instant::now());
-                self.progress += u64::from(entry.has_arrived());
+            Event::WebSocketAnswered { request_id, response } => {
+                self.answer(&request_id, response, None)?.is_over = true
             }
-            "loadingFinished" | "loadingFailed" => {
-                self.progress += 1;
-                let entry = self.latest(&params.request_id)?;
-                // A frame's document starts in its parent's session and ends in its own.
-                entry.cdp = cdp.clone();
-                // Chrome calls it aborted when a page leaves a good reply unread.
-                let unread = entry.response.is_some() && params.error_text == "net::ERR_ABORTED";
-                entry.failure =
-                    (method == "loadingFailed" && !unread).then(|| match params.blocked_reason {
-                        Some(reason) if params.error_text.is_empty() => {
-                            format!("blocked ({reason})")
-                        }
-                        _ => params.error_text,
-                    });
-                return Some(end(entry, params.timestamp));
+            Event::RequestHeadersSent { request_id, headers } => {
+                self.wire_headers(request_id, headers, false)
             }
-            _ => {}
+            Event::ResponseHeadersReceived { request_id, headers } => {
+                self.wire_headers(request_id, headers, true)
+            }
+            Event::DataReceived { request_id, data_length } => {
+                self.latest(&request_id)?.size += data_length
+            }
+            Event::LoadingFinished { request_id, timestamp } => {
+                return self.finish(cdp, &request_id, timestamp, None);
+            }
+            Event::LoadingFailed { request_id, timestamp, error_text, blocked_reason } => {
+                let failure = network::failure_text(&error_text, blocked_reason.as_deref());
+                return self.finish(cdp, &request_id, timestamp, Some(failure));
+            }
         }
         None
-    }
-}
-
-impl Tab {
-    pub(crate) fn on_network_event(self: &Arc<Self>, cdp: &Cdp, event: &CdpEvent<'_>) {
-        let method = event.method.trim_start_matches("Network.");
-        if method.starts_with("webSocketFrame") || method.starts_with("eventSource") {
-            return;
-        }
-        let Some(params) = event.parse() else { return };
-        let Some(ended) = self.network.lock().apply(cdp, method, params) else { return };
-        if let Ok(session) = self.session() {
-            session.service().emit(&Event::Request { tab: self, exchange: &ended });
-        }
     }
 }

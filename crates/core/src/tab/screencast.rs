@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use base64::prelude::*;
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::json;
 use tokio::sync::mpsc;
 
-use crate::cdp::{Cdp, CdpEvent};
-use crate::{Result, Tab};
+use super::Tab;
+use crate::base::Result;
+use crate::cdp::page::{ScreencastEvent, StartScreencast};
+use crate::cdp::{self, Cdp};
 
 /// A viewer that falls this far behind loses frames.
 const BACKLOG: usize = 128;
+/// The longer side, in pixels, of the screencast that only keeps a tab painting.
+pub(super) const TINY_EDGE: u32 = 16;
 
 pub struct ScreenFrame {
     pub jpeg: Vec<u8>,
@@ -59,7 +61,7 @@ impl Tab {
     pub async fn screencast(self: &Arc<Self>) -> Result<Screencast> {
         let page = self.page().await?;
         // Once this is answered, no more tiny frames will come.
-        page.guarded(page.cdp.run("Page.stopScreencast", json!({}))).await?;
+        page.guarded(page.cdp.send(cdp::page::StopScreencast {})).await?;
         let (viewer, frames) = mpsc::channel(BACKLOG);
         self.viewers.0.lock().push(viewer);
         self.restart_screencast(&page.cdp);
@@ -73,39 +75,33 @@ impl Tab {
     }
 
     pub(crate) fn restart_screencast(&self, cdp: &Cdp) {
-        cdp.fire("Page.stopScreencast", json!({}));
-        let browser = self.session().and_then(|session| session.browser());
-        let params = match self.has_viewers() {
-            true => json!({ "format": "jpeg", "quality": 90, "sendLastFrame": true }),
-            // Even the tiny one costs 5 ms a frame.
-            false if browser.is_ok_and(|browser| browser.hides_nothing()) => return,
-            // Its frames are never acknowledged, so Chrome sends three and then only paints.
-            false => json!({ "format": "jpeg", "quality": 1, "maxWidth": 16, "maxHeight": 16 }),
-        };
-        cdp.fire("Page.startScreencast", params);
+        self.restart_screencast_within(cdp, TINY_EDGE);
     }
 
-    pub(crate) fn on_screencast_frame(&self, cdp: &Cdp, event: &CdpEvent<'_>) {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Frame {
-            data: String,
-            session_id: i64,
-            metadata: Metadata,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Metadata {
-            timestamp: f64,
-            device_width: f64,
-            device_height: f64,
-        }
-        let Some(Frame { data, session_id, metadata }) =
-            self.has_viewers().then(|| event.parse()).flatten()
-        else {
+    /// Viewers get whole frames, whatever `edge` is.
+    pub(super) fn restart_screencast_within(&self, cdp: &Cdp, edge: u32) {
+        cdp.post(cdp::page::StopScreencast {});
+        let jpeg = StartScreencast { format: "jpeg", ..Default::default() };
+        cdp.post(match self.has_viewers() {
+            true => StartScreencast { quality: 90, send_last_frame: Some(true), ..jpeg },
+            // Even the tiny one costs 5 ms a frame.
+            false if self.browser().is_ok_and(|browser| browser.hides_nothing()) => return,
+            // Its frames are never acknowledged, so Chrome sends three and then only paints.
+            false => StartScreencast {
+                quality: 1,
+                max_width: Some(edge),
+                max_height: Some(edge),
+                ..jpeg
+            },
+        });
+    }
+
+    pub(super) fn on_screencast_frame(&self, cdp: &Cdp, event: ScreencastEvent) {
+        let ScreencastEvent::Frame { data, session_id, metadata } = event;
+        if !self.has_viewers() {
             return;
-        };
-        cdp.fire("Page.screencastFrameAck", json!({ "sessionId": session_id }));
+        }
+        cdp.post(cdp::page::ScreencastFrameAck { session_id });
         let Ok(jpeg) = BASE64_STANDARD.decode(data) else { return };
         let frame = Arc::new(ScreenFrame {
             jpeg,
@@ -114,6 +110,7 @@ impl Tab {
             height: metadata.device_height,
         });
         for viewer in self.viewers.0.lock().iter() {
+            // A viewer whose backlog is full loses the frame.
             let _ = viewer.try_send(frame.clone());
         }
     }

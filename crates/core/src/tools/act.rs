@@ -1,51 +1,58 @@
 //! Input. Each tool acts, waits for what it started, and replies with what changed.
 
-use std::time::SystemTime;
-
-use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::base::{Code, Error, Result};
 use crate::browser::Capability;
-use crate::page::{Actor, Button, Chord, Observation, Point, Press, Typing, modifier_mask};
-use crate::{Call, Code, Error, Input, Reply, Result, Tool, files};
+use crate::page::{Button, Deed, Offset, Performed, Point, Press, Typing, modifier_mask};
+use crate::pipeline::{Action, Behavior, Call, Setback, Tool};
+use crate::tab::ActionOutcome;
 
 const MAX_TYPED_CHARS: usize = 5000;
+const DEFAULT_SCROLL: Offset = Offset { dx: 0.0, dy: 300.0 };
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("click", "Click an element, or a point.", click)
+        Tool::typed("click", "Click an element, or a point.", click)
+            .declares(Behavior::ActsOnSelector)
             .action()
             .positional(&["selector"])
             .core(),
-        Tool::new("hover", "Move the pointer over an element, or a point.", hover)
+        Tool::typed("hover", "Move the pointer over an element, or a point.", hover)
             .action()
             .changes()
             .positional(&["selector"])
             .core(),
-        Tool::new("drag", "Drag an element onto another, or by a distance.", drag)
+        Tool::typed("drag", "Drag an element onto another, or by a distance.", drag)
             .action()
             .positional(&["selector", "to"]),
-        Tool::new("fill", "Replace the value of any field or editor.", fill)
+        Tool::typed("fill", "Replace the value of any field or editor.", fill)
+            .declares(Behavior::TypesText)
+            .declares(Behavior::ActsOnSelector)
             .action()
             .positional(&["selector", "value"])
             .core(),
-        Tool::new(
+        Tool::typed(
             "type_text",
             "Type key by key, adding to a field or the focused element.",
             type_text,
         )
+        .declares(Behavior::TypesText)
         .action()
         .keeps_own_time()
         .positional(&["text"])
         .unlisted(&["at_once", "echo"])
         .core(),
-        Tool::new("select", "Choose options of a list, by label or value.", select).action().core(),
-        Tool::new("check", "Set a checkbox, radio button or switch.", check).action(),
-        Tool::new("press_key", "Press a key or chord, such as Enter or Control+a.", press_key)
+        Tool::typed("select", "Choose options of a list, by label or value.", select)
+            .declares(Behavior::ActsOnSelector)
             .action()
             .core(),
-        Tool::new(
+        Tool::typed("check", "Set a checkbox, radio button or switch.", check).action(),
+        Tool::typed("press_key", "Press a key or chord, such as Enter or Control+a.", press_key)
+            .action()
+            .core(),
+        Tool::typed(
             "scroll",
             "Scroll by x and y, inside selector if given. A selector alone is brought into view.",
             scroll,
@@ -54,35 +61,36 @@ pub(super) fn tools() -> Vec<Tool> {
         .changes()
         .positional(&["selector"])
         .core(),
-        Tool::new(
+        Tool::typed(
             "upload",
             "Give files to a file input, or to a button that opens a chooser.",
             upload,
         )
+        .declares(Behavior::UsesFiles)
         .action(),
-        Tool::new("dialog", "Answer an alert, confirm, prompt or leave-page dialog.", dialog)
+        Tool::typed("dialog", "Answer an alert, confirm, prompt or leave-page dialog.", dialog)
             .action()
             .core(),
     ]
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Place {
+struct PointerArgs {
     selector: Option<String>,
     x: Option<f64>,
     y: Option<f64>,
 }
 
-enum Spot {
+enum PointerTarget {
     Element(String),
     Point(Point),
 }
 
-impl Place {
-    fn spot(self) -> Result<Spot> {
+impl PointerArgs {
+    fn target(self) -> Result<PointerTarget> {
         match (self.selector, self.x, self.y) {
-            (Some(selector), None, None) => Ok(Spot::Element(selector)),
-            (None, Some(x), Some(y)) => Ok(Spot::Point(Point { x, y })),
+            (Some(selector), None, None) => Ok(PointerTarget::Element(selector)),
+            (None, Some(x), Some(y)) => Ok(PointerTarget::Point(Point { x, y })),
             _ => Err(Error::invalid("give selector, or both x and y")),
         }
     }
@@ -91,7 +99,7 @@ impl Place {
 #[derive(Deserialize, JsonSchema)]
 struct Click {
     #[serde(flatten)]
-    place: Place,
+    pointer: PointerArgs,
     #[schemars(range(min = 1, max = 3))]
     count: Option<u8>,
     button: Option<Button>,
@@ -99,33 +107,28 @@ struct Click {
     modifiers: Vec<String>,
 }
 
-async fn click(call: Call, args: Click) -> Result<Reply> {
+async fn click(call: Call, args: Click) -> Result<ActionOutcome, Setback> {
     let modifiers = modifier_mask(args.modifiers.iter().flat_map(|names| names.split(['+', ','])))?;
     let press = Press {
         button: args.button.unwrap_or_default(),
         count: args.count.unwrap_or(1),
         modifiers,
     };
-    let (spot, observation) = (args.place.spot()?, Observation::before_input(&call).await?);
-    let element = match spot {
-        Spot::Element(selector) => observation.actor().click(&selector, press).await?,
-        Spot::Point(point) => observation.actor().click_at(point, press).await?,
+    let (target, action) = (args.pointer.target()?, Action::with_input(&call).await?);
+    let performed = match target {
+        PointerTarget::Element(selector) => action.actor().click(&selector, press).await?,
+        PointerTarget::Point(point) => action.actor().click_at(point, press).await?,
     };
-    let verb = match (press.button, press.count) {
-        (Button::Right, _) => "Right-clicked",
-        (_, 2) => "Double-clicked",
-        _ => "Clicked",
-    };
-    observation.finish(format!("{verb} {}.", element.label(&call))).await
+    action.finish(performed).await
 }
 
-async fn hover(call: Call, place: Place) -> Result<Reply> {
-    let (spot, observation) = (place.spot()?, Observation::before_input(&call).await?);
-    let element = match spot {
-        Spot::Element(selector) => observation.actor().hover(&selector).await?,
-        Spot::Point(point) => observation.actor().hover_at(point).await?,
+async fn hover(call: Call, pointer: PointerArgs) -> Result<ActionOutcome, Setback> {
+    let (target, action) = (pointer.target()?, Action::with_input(&call).await?);
+    let performed = match target {
+        PointerTarget::Element(selector) => action.actor().hover(&selector).await?,
+        PointerTarget::Point(point) => action.actor().hover_at(point).await?,
     };
-    observation.finish(format!("Hovered over {}.", element.label(&call))).await
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -137,18 +140,14 @@ struct Drag {
     dy: Option<f64>,
 }
 
-async fn drag(call: Call, args: Drag) -> Result<Reply> {
-    let by = Point { x: args.dx.unwrap_or(0.0), y: args.dy.unwrap_or(0.0) };
-    if args.to.is_none() && by.x == 0.0 && by.y == 0.0 {
-        return Err(Error::invalid("give `to`, or a distance as `dx` or `dy`"));
+async fn drag(call: Call, args: Drag) -> Result<ActionOutcome, Setback> {
+    let by = Offset { dx: args.dx.unwrap_or(0.0), dy: args.dy.unwrap_or(0.0) };
+    if args.to.is_none() && by == Offset::default() {
+        return Err(Error::invalid("give `to`, or a distance as `dx` or `dy`").into());
     }
-    let observation = Observation::before_input(&call).await?;
-    let (source, target) = observation.actor().drag(&args.selector, args.to.as_deref(), by).await?;
-    let place = target.map_or_else(
-        || format!("by {}, {}", by.x, by.y),
-        |target| format!("to {}", target.label(&call)),
-    );
-    observation.finish(format!("Dragged {} {place}.", source.label(&call))).await
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().drag(&args.selector, args.to.as_deref(), by).await?;
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -169,18 +168,8 @@ impl Entry {
         }
     }
 
-    async fn finish(&self, observation: Observation, done: String) -> Result<Reply> {
-        if !self.submit {
-            return observation.finish(done).await;
-        }
-        let page = observation.page();
-        if page.is_navigating() || page.interruption().is_some() {
-            return observation
-                .finish(format!("{done} Did not press Enter, as the page had already reacted."))
-                .await;
-        }
-        press(observation.actor(), &Chord::typing('\n')).await?;
-        observation.finish(format!("{done} Pressed Enter.")).await
+    async fn finish(&self, action: Action, performed: Performed) -> Result<ActionOutcome, Setback> {
+        if self.submit { action.submit(performed).await } else { action.finish(performed).await }
     }
 }
 
@@ -192,12 +181,11 @@ struct Fill {
     entry: Entry,
 }
 
-async fn fill(call: Call, args: Fill) -> Result<Reply> {
+async fn fill(call: Call, args: Fill) -> Result<ActionOutcome, Setback> {
     let typing = args.entry.typing(args.value.as_deref(), "value")?;
-    let mut observation = Observation::before_input(&call).await?;
-    observation.is_insertion = !args.entry.submit;
-    let done = observation.actor().fill(&args.selector, typing).await?;
-    args.entry.finish(observation, done).await
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().fill(&args.selector, typing).await?;
+    args.entry.finish(action, performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -214,7 +202,7 @@ struct TypeText {
     entry: Entry,
 }
 
-async fn type_text(call: Call, args: TypeText) -> Result<Reply> {
+async fn type_text(call: Call, args: TypeText) -> Result<ActionOutcome, Setback> {
     let typing = args.entry.typing(args.text.as_deref(), "text")?;
     let text = args.text.as_deref().unwrap_or("");
     if !args.at_once && text.chars().count() > MAX_TYPED_CHARS {
@@ -222,15 +210,16 @@ async fn type_text(call: Call, args: TypeText) -> Result<Reply> {
             Code::LimitExceeded,
             format!("type_text takes up to {MAX_TYPED_CHARS} characters"),
         )
-        .hint("Use fill."));
+        .hint("Use fill.")
+        .into());
     }
-    let observation = Observation::before_input(&call).await?;
+    let action = Action::with_input(&call).await?;
     let selector = args.selector.as_deref();
-    let element = observation.actor().type_text(selector, typing, args.at_once).await?;
+    let performed = action.actor().type_text(selector, typing, args.at_once).await?;
     if args.echo {
         call.add_meta("_typed", call.excerpt(text, 500));
     }
-    args.entry.finish(observation, format!("Typed into {}.", element.label(&call))).await
+    args.entry.finish(action, performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -239,10 +228,10 @@ struct Select {
     value: Vec<String>,
 }
 
-async fn select(call: Call, args: Select) -> Result<Reply> {
-    let observation = Observation::before_input(&call).await?;
-    let done = observation.actor().select(&args.selector, &args.value).await?;
-    observation.finish(done).await
+async fn select(call: Call, args: Select) -> Result<ActionOutcome, Setback> {
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().select(&args.selector, &args.value).await?;
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -252,10 +241,10 @@ struct Check {
     checked: Option<bool>,
 }
 
-async fn check(call: Call, args: Check) -> Result<Reply> {
-    let observation = Observation::before_input(&call).await?;
-    let done = observation.actor().check(&args.selector, args.checked.unwrap_or(true)).await?;
-    observation.finish(done).await
+async fn check(call: Call, args: Check) -> Result<ActionOutcome, Setback> {
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().check(&args.selector, args.checked.unwrap_or(true)).await?;
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -263,31 +252,29 @@ struct PressKey {
     key: String,
 }
 
-async fn press_key(call: Call, args: PressKey) -> Result<Reply> {
-    let chord = Chord::parse(&args.key)?;
-    let observation = Observation::before_input(&call).await?;
-    let focused = observation.actor().focused().await?;
-    press(observation.actor(), &chord).await?;
-    let place = focused.map_or(String::new(), |element| format!(" on {}", element.label(&call)));
-    observation.finish(format!("Pressed {}{place}.", args.key)).await
+async fn press_key(call: Call, args: PressKey) -> Result<ActionOutcome, Setback> {
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().press_key(&args.key).await?;
+    action.finish(performed).await
 }
 
-async fn press(actor: Actor<'_>, chord: &Chord) -> Result<()> {
-    actor.emit(SystemTime::now(), &Input::Key);
-    actor.press(chord).await.map(drop)
-}
-
-async fn scroll(call: Call, Place { selector, x, y }: Place) -> Result<Reply> {
-    let observation = Observation::before_input(&call).await?;
-    let actor = observation.actor();
-    let done = match (selector.as_deref(), x, y) {
+async fn scroll(
+    call: Call,
+    PointerArgs { selector, x, y }: PointerArgs,
+) -> Result<ActionOutcome, Setback> {
+    let action = Action::with_input(&call).await?;
+    let actor = action.actor();
+    let performed = match (selector.as_deref(), x, y) {
         (Some(selector), None, None) => {
-            format!("Scrolled {} into view.", actor.reveal(selector, "center").await?.label(&call))
+            Deed::ScrolledIntoView { target: actor.reveal(selector, "center").await?.target() }
+                .confirmed()
         }
-        (None, None, None) => actor.scroll(None, 0.0, 300.0).await?,
-        (selector, x, y) => actor.scroll(selector, x.unwrap_or(0.0), y.unwrap_or(0.0)).await?,
+        (None, None, None) => actor.scroll(None, DEFAULT_SCROLL).await?,
+        (selector, x, y) => {
+            actor.scroll(selector, Offset { dx: x.unwrap_or(0.0), dy: y.unwrap_or(0.0) }).await?
+        }
     };
-    observation.finish(done).await
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -296,18 +283,17 @@ struct Upload {
     files: Vec<String>,
 }
 
-async fn upload(call: Call, args: Upload) -> Result<Reply> {
+async fn upload(call: Call, args: Upload) -> Result<ActionOutcome, Setback> {
     call.session()?.require(Capability::Uploads)?;
     let paths =
-        args.files.iter().map(|path| files::readable(&call, path)).collect::<Result<Vec<_>>>()?;
+        args.files.iter().map(|path| call.files()?.readable(path)).collect::<Result<Vec<_>>>()?;
     // A folder could hold links that lead out of the permitted roots.
     if paths.is_empty() || paths.iter().any(|path| !path.is_file()) {
-        return Err(Error::invalid("`files` must name one or more files, and no folders"));
+        return Err(Error::invalid("`files` must name one or more files, and no folders").into());
     }
-    let observation = Observation::before_input(&call).await?;
-    let element = observation.actor().upload(&args.selector, &paths).await?;
-    let what = if paths.len() == 1 { "the file".into() } else { format!("{} files", paths.len()) };
-    observation.finish(format!("Gave {what} to {}.", element.label(&call))).await
+    let action = Action::with_input(&call).await?;
+    let performed = action.actor().upload(&args.selector, &paths).await?;
+    action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -318,20 +304,8 @@ struct Dialog {
     text: Option<String>,
 }
 
-async fn dialog(call: Call, args: Dialog) -> Result<Reply> {
-    let observation = Observation::before_change(&call, call.tab()?).await?;
-    let (page, accept) = (observation.page(), args.accept.unwrap_or(true));
-    let dialog = page.dialog().ok_or_else(|| {
-        Error::new(Code::NoDialog, "no dialog is open")
-            .hint("A dialog that the page draws itself is answered with click.")
-    })?;
-    let prompt_text = args.text.or(dialog.default_prompt);
-    page.cdp.command(HandleJavaScriptDialogParams { accept, prompt_text }).await?;
-    observation
-        .finish(format!(
-            "{} the {} dialog.",
-            if accept { "Accepted" } else { "Dismissed" },
-            dialog.kind
-        ))
-        .await
+async fn dialog(call: Call, args: Dialog) -> Result<ActionOutcome, Setback> {
+    let action = Action::on(&call, call.tab()?).await?;
+    let performed = action.actor().answer_dialog(args.accept.unwrap_or(true), args.text).await?;
+    action.finish(performed).await
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::tool::{Args, Block, Output, Peer, Scope};
-use crate::{Call, Code, Error, Reply, Result, Tool};
+use crate::base::{Code, Error, Result};
+use crate::pipeline::{Args, Block, Call, Output, Peer, Reply, Scope, Tool};
 
 const MAX_CALLS: usize = 200;
 

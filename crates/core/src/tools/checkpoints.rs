@@ -1,17 +1,23 @@
 //! Saving and restoring a session's tabs, without their logins or with them.
 
+use std::sync::Arc;
+
+use futures::future::{join_all, try_join_all};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tabwright_store::Table;
 
 use super::logins::{warn_of_cookies, warn_of_skipped};
-use crate::state::Logins;
-use crate::state::checkpoint::{Checkpoints, Contents};
-use crate::state::storage::origin_of;
-use crate::state::tabs::{self, SavedTab};
-use crate::tool::NoArgs;
-use crate::{Call, Code, Error, Reply, Result, Tool};
+use crate::base::{Code, Error, Result};
+use crate::page::checked_url;
+use crate::pipeline::policy::check_restore;
+use crate::pipeline::{Call, NoArgs, Reply, Setback, Tool};
+use crate::session::state::Logins;
+use crate::session::state::checkpoint::{Checkpoints, Contents};
+use crate::session::state::storage::origin_of;
+use crate::session::state::tabs::{self, NotLoaded, SavedTab};
+use crate::tab::Tab;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -27,7 +33,7 @@ pub(super) fn tools() -> Vec<Tool> {
         Tool::new("save_session_checkpoint", "Save the tabs together with their logins.", save)
             .in_session()
             .positional(&["name"]),
-        Tool::new(
+        Tool::typed(
             "restore_session_checkpoint",
             "Restore a checkpoint's logins and tabs, replacing tabs on the same sites.",
             restore,
@@ -68,9 +74,9 @@ async fn restore_tabs(call: Call, _: NoArgs) -> Result<Reply> {
             .hint("Call save_tab_state first.")
     };
     let saved = tab_states(&call).await?.get("", profile)?.ok_or_else(missing)?;
-    let blank = tabs::make_room(&call, &saved, |_| false).await?;
+    let blank = make_room(&call, &saved, |_| false).await?;
     Ok(Reply::page_data(
-        json!({ "tabs_restored": saved.len(), "tabs": tabs::load_all(&call, &blank, &saved).await }),
+        json!({ "tabs_restored": saved.len(), "tabs": load_all(&call, &blank, &saved).await }),
     ))
 }
 
@@ -100,19 +106,19 @@ struct Restore {
     checkpoint_id: String,
 }
 
-async fn restore(call: Call, args: Restore) -> Result<Reply> {
+async fn restore(call: Call, args: Restore) -> Result<Reply, Setback> {
     let (session, checkpoints) = (call.session()?, checkpoints(&call).await?);
     let summary = checkpoints.summary(&args.checkpoint_id)?;
-    crate::security::check_restore(&call, &summary.profile)?;
+    check_restore(&call, &summary.profile)?;
     let Contents { tabs: saved, logins } = checkpoints.contents(&args.checkpoint_id)?;
     // A tab that stayed on such a site would go on writing the old user's state.
-    let blank = tabs::make_room(&call, &saved, |tab| {
+    let blank = make_room(&call, &saved, |tab| {
         origin_of(&tab.url()).is_some_and(|origin| summary.origins.contains(&origin))
     })
     .await?;
     warn_of_cookies(&call, &logins.write(session).await?);
     Ok(Reply::page_data(
-        json!({ "tabs_restored": saved.len(), "tabs": tabs::load_all(&call, &blank, &saved).await }),
+        json!({ "tabs_restored": saved.len(), "tabs": load_all(&call, &blank, &saved).await }),
     ))
 }
 
@@ -144,4 +150,46 @@ async fn delete(call: Call, args: Delete) -> Result<Reply> {
     }
     checkpoints.delete(&args.checkpoint_id)?;
     Ok(Reply::data(json!({ "checkpoint_id": args.checkpoint_id, "deleted": true })))
+}
+
+/// Blank tabs for the saved ones, which take the place of the session's blank tabs and of those that `is_replaced` picks.
+async fn make_room(
+    call: &Call,
+    saved: &[SavedTab],
+    is_replaced: impl Fn(&Tab) -> bool,
+) -> Result<Vec<Arc<Tab>>> {
+    let session = call.session()?;
+    saved.iter().try_for_each(|tab| checked_url(call.config(), &tab.url, "").map(drop))?;
+    let old: Vec<_> = session
+        .tabs()
+        .into_iter()
+        .filter(|tab| !tab.is_borrowed && (tab.url() == "about:blank" || is_replaced(tab)))
+        .collect();
+    let mut new = Vec::new();
+    for _ in saved {
+        new.push(session.new_tab().await?);
+    }
+    if let Some(current) = new.get(saved.iter().position(|tab| tab.is_current).unwrap_or(0)) {
+        call.service().sessions.switch(&call.caller().client, current)?;
+        try_join_all(old.iter().map(Tab::close).collect::<Vec<_>>()).await?;
+    }
+    Ok(new)
+}
+
+/// Loads them side by side, and describes each for a reply.
+async fn load_all(call: &Call, tabs: &[Arc<Tab>], saved: &[SavedTab]) -> Vec<Value> {
+    let outcomes = join_all(
+        tabs.iter().zip(saved).map(|(tab, saved)| tabs::load(tab, saved)).collect::<Vec<_>>(),
+    )
+    .await;
+    let describe = |((tab, saved), outcome): ((&Arc<Tab>, &SavedTab), Result<(), NotLoaded>)| {
+        match outcome {
+            Ok(()) => json!({ "target_id": tab.id, "url": call.excerpt(&tab.url(), 300) }),
+            Err(NotLoaded { error, .. }) => {
+                call.warn("Some tabs did not load.");
+                json!({ "target_id": tab.id, "url": call.excerpt(&saved.url, 300), "error": error.message })
+            }
+        }
+    };
+    tabs.iter().zip(saved).zip(outcomes).map(describe).collect()
 }

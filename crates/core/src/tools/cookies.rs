@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::cookie::Cookie;
+use crate::base::{Error, Result, mask};
+use crate::browser::cookies;
 use crate::page::checked_url;
-use crate::state::cookies::{self, Cookie};
-use crate::{Call, Error, Reply, Result, Tool};
+use crate::pipeline::{Call, Reply, Tool, drop_nulls};
 
 pub(super) fn tool() -> Tool {
     Tool::new("cookies", "Get, set or clear the cookies of a site, by default the tab's.", run)
@@ -18,7 +20,7 @@ pub(super) fn tool() -> Tool {
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Action {
+enum CookieAction {
     Get,
     Set,
     Clear,
@@ -33,7 +35,7 @@ enum SameSite {
 
 #[derive(Deserialize, JsonSchema)]
 struct Cookies {
-    action: Action,
+    action: CookieAction,
     url: Option<String>,
     name: Option<String>,
     value: Option<String>,
@@ -56,7 +58,7 @@ async fn run(call: Call, args: Cookies) -> Result<Reply> {
     let host = site
         .host_str()
         .ok_or_else(|| Error::invalid("the tab is on no site").hint("Give `url`."))?;
-    if args.action == Action::Set {
+    if args.action == CookieAction::Set {
         let (Some(name), Some(value)) = (args.name, args.value) else {
             return Err(Error::invalid("set needs `name` and `value`"));
         };
@@ -87,23 +89,20 @@ async fn run(call: Call, args: Cookies) -> Result<Reply> {
             && args.name.as_ref().is_none_or(|name| *name == cookie.name)
             && args.path.as_ref().is_none_or(|path| *path == cookie.path)
     });
-    if args.action == Action::Clear {
+    if args.action == CookieAction::Clear {
         cookies::delete(&browser, &found).await;
         return Ok(Reply::data(json!({ "cleared": found.len() })));
     }
     let describe = |cookie: &Cookie| {
         // What a page's script cannot read, a model should not either.
-        let value = if cookie.http_only && !call.caller().is_user {
-            crate::mask::MASK
-        } else {
-            &cookie.value
-        };
+        let value =
+            if cookie.http_only && !call.caller().is_user { mask::MASK } else { &cookie.value };
         let mut entry = json!({
             "name": cookie.name, "value": value, "domain": cookie.domain, "path": cookie.path, "http_only": cookie.http_only, "secure": cookie.secure,
             "same_site": cookie.same_site, "expires": (cookie.expires >= 0.0).then_some(cookie.expires as i64),
             "partition": cookie.partition_key.as_ref().map(|key| &key.top_level_site),
         });
-        super::drop_nulls(&mut entry);
+        drop_nulls(&mut entry);
         entry
     };
     Ok(Reply::page_data(found.iter().map(describe).collect::<Value>()))

@@ -5,7 +5,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwright_store::Table;
 
-use crate::{Call, Code, Error, Reply, Result, Tool};
+use crate::base::{Code, Error, Result};
+use crate::pipeline::{Call, Reply, Tool};
 
 const MAX_VALUE_BYTES: usize = 4 << 20;
 const MAX_NAME_BYTES: usize = 1024;

@@ -8,10 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabwright_store::Table;
 
-use crate::page::{Destination, Observation};
-use crate::state::storage::{self, Item, origin_of};
-use crate::state::{Logins, cookies, playwright};
-use crate::{Call, Code, Error, Reply, Result, Tab, Tool, files};
+use crate::base::{Code, Error, Result};
+use crate::browser::cookies;
+use crate::page::Destination;
+use crate::pipeline::policy::check_restore;
+use crate::pipeline::{Action, Behavior, Call, Reply, Setback, Tool};
+use crate::session::state::storage::{self, Item, origin_of};
+use crate::session::state::{Logins, playwright};
+use crate::tab::Tab;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -22,7 +26,7 @@ pub(super) fn tools() -> Vec<Tool> {
         )
         .on_tab()
         .positional(&["origin"]),
-        Tool::new(
+        Tool::typed(
             "restore_snapshot",
             "Replace an origin's login with the last one saved, and reload the tab if it is there.",
             restore,
@@ -41,6 +45,7 @@ pub(super) fn tools() -> Vec<Tool> {
             export,
         )
         .in_session()
+        .declares(Behavior::UsesFiles)
         .user_only(),
         Tool::new(
             "import_storage_state",
@@ -48,6 +53,7 @@ pub(super) fn tools() -> Vec<Tool> {
             import,
         )
         .in_session()
+        .declares(Behavior::UsesFiles)
         .user_only(),
     ]
 }
@@ -107,16 +113,13 @@ fn open_origins(call: &Call) -> Result<Vec<String>> {
 /// Says what a restore could not put back.
 pub(super) fn warn_of_cookies(call: &Call, refused: &[String]) {
     if !refused.is_empty() {
-        call.add_meta(
-            "_warning",
-            format!("These cookies have expired or were refused: {}.", refused.join(", ")),
-        );
+        call.warn(format!("These cookies have expired or were refused: {}.", refused.join(", ")));
     }
 }
 
 pub(super) fn warn_of_skipped(call: &Call, skipped: &[String]) {
     if !skipped.is_empty() {
-        call.add_meta("_warning", format!("Not saved: {}.", skipped.join("; ")));
+        call.warn(format!("Not saved: {}.", skipped.join("; ")));
     }
 }
 
@@ -168,13 +171,13 @@ struct Restore {
     from_profile: Option<String>,
 }
 
-async fn restore(call: Call, args: Restore) -> Result<Reply> {
+async fn restore(call: Call, args: Restore) -> Result<Reply, Setback> {
     let (session, tab, table) = (call.session()?, call.tab()?, table(&call).await?);
     let (origin, profile) = (
         checked_origin(&args.origin)?,
         args.from_profile.as_ref().unwrap_or(&session.profile).to_lowercase(),
     );
-    crate::security::check_restore(&call, &profile)?;
+    check_restore(&call, &profile)?;
     let missing = || {
         Error::new(Code::NotFound, format!("profile {profile} has no saved login for {origin}"))
             .hint("list_snapshots shows those saved.")
@@ -183,9 +186,9 @@ async fn restore(call: Call, args: Restore) -> Result<Reply> {
         .into_iter()
         .rfind(|key| key.origin == origin)
         .ok_or_else(missing)?;
-    let snapshot = table.get(&profile, &key.text())?.ok_or_else(missing)?;
-    let observation = Observation::before_change(&call, tab).await?;
-    observation.page().interruption().map_or(Ok(()), Err)?;
+    let snapshot = table.get(&profile, &key.text()).map_err(Error::from)?.ok_or_else(missing)?;
+    let action = Action::on(&call, tab).await?;
+    action.page().interruption().map_or(Ok(()), Err)?;
     warn_of_cookies(&call, &snapshot.logins.write(session).await?);
     if let Some(items) = &snapshot.session_storage {
         storage::write_session(tab, &origin, items).await?;
@@ -193,20 +196,14 @@ async fn restore(call: Call, args: Restore) -> Result<Reply> {
     let is_there = origin_of(&tab.url()).as_ref() == Some(&origin);
     if is_there {
         // A reload would send a form again.
-        let was_posted = tab
-            .network
-            .lock()
-            .entries()
-            .rfind(|entry| entry.kind == "Document")
-            .is_some_and(|entry| entry.method != "GET");
+        let was_posted = action.page().navigation(|navigation| navigation.was_posted());
         let again = tab
             .url()
             .parse()
             .ok()
             .filter(|_| was_posted)
             .map_or(Destination::Reload, Destination::Url);
-        observation.page().go(&call, &again).await?;
-        observation.arrive().await?;
+        action.navigate_quietly(&again).await?;
     }
     Ok(Reply::data(
         json!({ "restored": true, "origin": origin, "saved_at": key.saved_at, "reloaded": is_there }),
@@ -281,11 +278,9 @@ async fn export(call: Call, args: Export) -> Result<Reply> {
         logins.cookies = cookies::all(&*session.browser()?).await?;
     }
     warn_of_skipped(&call, &logins.skipped());
-    let path = files::write(
-        &call,
-        &args.path,
-        playwright::write(&logins.cookies, &logins.storage)?.as_bytes(),
-    )?;
+    let path = call
+        .files()?
+        .write(&args.path, playwright::write(&logins.cookies, &logins.storage)?.as_bytes())?;
     Ok(Reply::data(
         json!({ "path": path, "cookies": logins.cookies.len(), "origins": logins.storage.keys().collect::<Vec<_>>() }),
     ))
@@ -297,7 +292,7 @@ struct Import {
 }
 
 async fn import(call: Call, args: Import) -> Result<Reply> {
-    let (session, path) = (call.session()?, files::readable(&call, &args.path)?);
+    let (session, path) = (call.session()?, call.files()?.readable(&args.path)?);
     let (jar, origins) =
         playwright::read(&std::fs::read(&path).map_err(Error::io("read", &path))?)?;
     for (origin, shared) in &origins {

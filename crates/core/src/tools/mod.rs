@@ -4,36 +4,28 @@ mod act;
 mod batch;
 mod checkpoints;
 mod cookies;
-mod har;
+mod downloads;
 mod kv;
 mod logins;
-mod logs;
-pub(crate) mod mock;
 mod navigate;
 mod notify;
 mod pdf;
-mod places;
 mod screenshot;
 mod see;
 mod sessions;
 mod tabs;
 mod viewport;
 mod wait;
+mod workspaces;
 
 use std::sync::Arc;
 
+use crate::pipeline::{Extension, Tool};
 pub use batch::run_batch;
-pub use navigate::NOT_MOVED;
 pub use viewport::preset_names;
 
-use crate::{Extension, Tool};
-
 /// Core's tools come in by the same door as any extension's.
-pub(crate) fn built_in() -> Vec<Arc<dyn Extension>> {
-    vec![Arc::new(crate::security::Security::default()), Arc::new(Browsing)]
-}
-
-struct Browsing;
+pub(crate) struct Browsing;
 
 impl Extension for Browsing {
     fn tools(self: Arc<Self>) -> Vec<Tool> {
@@ -43,7 +35,7 @@ impl Extension for Browsing {
                 sessions::tools()
                     .into_iter()
                     .chain(tabs::tools())
-                    .chain(places::tools())
+                    .chain(workspaces::tools())
                     .chain(navigate::tools()),
             ),
             Tool::group("see", see::tools().into_iter().chain([screenshot::tool(), wait::tool()])),
@@ -55,22 +47,9 @@ impl Extension for Browsing {
             Tool::group("kv", kv::tools()),
             Tool::group(
                 "inspect",
-                logs::tools().into_iter().chain([
-                    har::tool(),
-                    mock::tool(),
-                    viewport::tool(),
-                    pdf::tool(),
-                    notify::tool(),
-                ]),
+                [downloads::tool(), viewport::tool(), pdf::tool(), notify::tool()],
             ),
         ];
         groups.into_iter().flatten().collect()
-    }
-}
-
-/// A field with nothing to say costs the model tokens.
-fn drop_nulls(object: &mut serde_json::Value) {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
     }
 }

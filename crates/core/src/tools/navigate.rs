@@ -3,27 +3,30 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::page::{Destination, Observation, checked_url};
-use crate::tool::NoArgs;
-use crate::{Call, Reply, Result, Tool};
-
-pub const NOT_MOVED: &str = "The tab has not moved.";
+use crate::base::Result;
+use crate::page::{Deed, Destination, Failure, checked_url};
+use crate::pipeline::policy::check_address;
+use crate::pipeline::{Action, Behavior, Call, NoArgs, Setback, Tool};
+use crate::tab::ActionOutcome;
 
 pub(super) fn tools() -> Vec<Tool> {
-    let moves = |tool: Tool| tool.action().waits(30).changes();
+    let moves = |tool: Tool| tool.action().waits(30).changes().declares(Behavior::Navigates);
+    let leaves = |tool: Tool| moves(tool).declares(Behavior::LeavesPage);
     vec![
-        moves(Tool::new("navigate", "Go to a URL and wait for the page to load.", navigate)).core(),
-        moves(Tool::new("go_back", "Go back in the history.", |call, _: NoArgs| {
-            go(call, Destination::History(-1), "Went back.")
+        leaves(Tool::typed("navigate", "Go to a URL and wait for the page to load.", navigate))
+            .declares(Behavior::OpensAddress)
+            .core(),
+        leaves(Tool::typed("go_back", "Go back in the history.", |call, _: NoArgs| {
+            go(call, Destination::History(-1), Deed::WentBack)
         }))
         .core(),
-        moves(Tool::new("go_forward", "Go forward in the history.", |call, _: NoArgs| {
-            go(call, Destination::History(1), "Went forward.")
+        leaves(Tool::typed("go_forward", "Go forward in the history.", |call, _: NoArgs| {
+            go(call, Destination::History(1), Deed::WentForward)
         })),
-        moves(Tool::new(
+        moves(Tool::typed(
             "reload",
             "Reload the page. Also brings a crashed tab back.",
-            |call, _: NoArgs| go(call, Destination::Reload, "Reloaded."),
+            |call, _: NoArgs| go(call, Destination::Reload, Deed::Reloaded),
         )),
     ]
 }
@@ -33,18 +36,21 @@ struct Navigate {
     url: String,
 }
 
-async fn navigate(call: Call, args: Navigate) -> Result<Reply> {
+async fn navigate(call: Call, args: Navigate) -> Result<ActionOutcome, Setback> {
     let url = checked_url(call.config(), &args.url, &call.tab()?.url())?;
-    crate::security::check_url(call.session()?, call.config(), &url)?;
-    let requested = call.excerpt(url.as_str(), 300);
-    Ok(go(call, Destination::Url(url), "Navigated.").await?.meta("_requested_url", requested))
+    check_address(call.session()?, call.config(), &url)?;
+    let (requested, deed) =
+        (call.excerpt(url.as_str(), 300), Deed::Navigated { url: url.to_string() });
+    let outcome = go(call.clone(), Destination::Url(url), deed).await?;
+    call.add_meta("_requested_url", requested);
+    Ok(outcome)
 }
 
-async fn go(call: Call, destination: Destination, done: &'static str) -> Result<Reply> {
-    let observation = Observation::before_change(&call, call.tab()?).await?;
-    let moved = observation.page().go(&call, &destination).await?;
-    if moved {
-        observation.page().arrival()?;
+async fn go(call: Call, destination: Destination, deed: Deed) -> Result<ActionOutcome, Setback> {
+    let action = Action::on(&call, call.tab()?).await?;
+    if !call.tab()?.navigate(call.progress(), &destination).await? {
+        return action.finish(Deed::Stayed.confirmed()).await;
     }
-    observation.finish(if moved { done } else { NOT_MOVED }.into()).await
+    action.page().arrival().map_err(Failure::from)?;
+    action.finish(deed.confirmed()).await
 }

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Call, Code, Error, Reply, Result, Tool, platform};
+use crate::base::{Code, Error, Result, platform};
+use crate::pipeline::{Call, Reply, Tool};
 
 pub(super) fn tool() -> Tool {
     Tool::new("notify", "Show the user a desktop notification.", notify)

@@ -1,28 +1,25 @@
 //! Pictures of a page.
 
-use std::time::Duration;
-
 use base64::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::page::{Actor, Page, Rect};
-use crate::security::picture;
-use crate::tool::Output;
-use crate::{Call, Error, Reply, Result, Tool, files};
+use crate::base::{Error, Result};
+use crate::page::{DocumentRect, Shot};
+use crate::pipeline::{Behavior, Call, Output, Reply, Setback, Tool};
 
 /// Models scale anything larger down, and one oversize picture can end a conversation.
 const INLINE_EDGE: u32 = 1568;
 const INLINE_BASE64_BYTES: usize = 900_000;
 /// Chrome cannot draw more than this on a side.
 const MAX_EDGE: u32 = 16_000;
-/// After a scroll, Chrome sometimes waits for ever for a frame. Asking for a plain picture makes it draw one.
-const NUDGE_AFTER: Duration = Duration::from_millis(400);
 
 pub(super) fn tool() -> Tool {
-    Tool::new("screenshot", "Take a picture of the viewport, the page or an element.", screenshot)
+    Tool::typed("screenshot", "Take a picture of the viewport, the page or an element.", screenshot)
         .on_tab()
+        .declares(Behavior::ResizesPage)
+        .declares(Behavior::UsesFiles)
         .read_only()
         .unlisted(&["bbox", "padding", "show"])
         .core()
@@ -48,67 +45,53 @@ struct Screenshot {
     show: bool,
 }
 
-fn parse_bbox(given: &str) -> Result<Rect> {
+fn parse_bbox(given: &str) -> Result<DocumentRect> {
     let number = |part: &str| part.trim().parse().ok().filter(|n: &f64| (0.0..1e7).contains(n));
     match given.split(',').map(number).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[x, y, width, height]) if width >= 1.0 && height >= 1.0 => {
-            Ok(Rect { x, y, width, height })
+            Ok(DocumentRect { x, y, width, height })
         }
         _ => Err(Error::invalid("`bbox` must be x,y,width,height, as in 0,0,400,300")),
     }
 }
 
 /// With `padding` on each side, as far as the page goes.
-fn padded(area: Rect, padding: f64, page: Rect) -> Rect {
+fn padded(area: DocumentRect, padding: f64, page: DocumentRect) -> DocumentRect {
     let span = |from: f64, size: f64, least: f64, room: f64| {
         let start = (from - padding).max(least.min(from));
         (start, (from + size + padding).min((least + room).max(from + size)) - start)
     };
     let (x, width) = span(area.x, area.width, page.x, page.width);
     let (y, height) = span(area.y, area.height, page.y, page.height);
-    Rect { x, y, width, height }
+    DocumentRect { x, y, width, height }
 }
 
-/// In CSS pixels of the page.
-#[derive(Deserialize)]
-struct Layout {
-    viewport: Rect,
-    page: Rect,
-    dpr: f64,
-}
-
-impl Layout {
-    async fn of(page: &std::sync::Arc<Page>) -> Result<Self> {
-        page.reading(|main| async move { main.ask("layout", json!([])).await }).await
-    }
-}
-
-async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
+async fn screenshot(call: Call, args: Screenshot) -> Result<Reply, Setback> {
     args.path
         .iter()
-        .try_for_each(|path| files::check_output(&call, path, &["png", "jpg", "jpeg"]))?;
+        .try_for_each(|path| call.files()?.check_output(path, &["png", "jpg", "jpeg"]))?;
     let bbox = args.bbox.as_deref().map(parse_bbox).transpose()?;
     if [args.full, args.selector.is_some(), bbox.is_some()].iter().filter(|&&is| is).count() > 1 {
-        return Err(Error::invalid("give only one of full, selector and bbox"));
+        return Err(Error::invalid("give only one of full, selector and bbox").into());
     }
     if args.padding.is_some() && args.selector.is_none() {
-        return Err(Error::invalid("`padding` goes with `selector`"));
+        return Err(Error::invalid("`padding` goes with `selector`").into());
     }
     let page = call.page().await?;
     let bounds = match &args.selector {
-        Some(selector) => Some(
-            Actor { call: &call, page: &page }.reveal(selector, "nearest").await?.bounds().await?,
-        ),
+        Some(selector) => {
+            Some(call.actor(&page).reveal(selector, "nearest").await?.bounds().await?)
+        }
         None => None,
     };
-    let layout = Layout::of(&page).await?;
+    let layout = page.layout().await?;
     let viewport = layout.viewport;
     let area = match bounds {
         Some(bounds) => {
-            let element = Rect { x: bounds.x + viewport.x, y: bounds.y + viewport.y, ..bounds };
-            padded(element, args.padding.unwrap_or(0.0), layout.page)
+            let element = DocumentRect::from_viewport(bounds, viewport);
+            padded(element, args.padding.unwrap_or(0.0), layout.document)
         }
-        None if args.full => layout.page,
+        None if args.full => layout.document,
         None => bbox.unwrap_or(viewport),
     };
     let max_edge = args
@@ -122,14 +105,17 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
         .as_ref()
         .is_some_and(|path| [".jpg", ".jpeg"].iter().any(|end| path.to_lowercase().ends_with(end)));
     let mut format = if wants_jpeg { "jpeg" } else { "png" };
-    let (mut data, covers) = capture(&page, format, area, viewport, scale).await?;
+    let capture = async |format, scale| {
+        call.tab()?.capture(Shot { area, viewport, scale, format }, &**call.session()?).await
+    };
+    let (mut data, covers) = capture(format, scale).await?;
     if covers > 0 {
         call.add_meta("_covered", covers);
     }
     let mut saved = None;
     if let Some(path) = &args.path {
         let path =
-            files::write(&call, path, &BASE64_STANDARD.decode(&data).map_err(Error::internal)?)?;
+            call.files()?.write(path, &BASE64_STANDARD.decode(&data).map_err(Error::internal)?)?;
         let reply = Reply::data(json!({ "path": path }));
         if !args.show {
             return Ok(reply);
@@ -137,12 +123,12 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
         saved = Some(reply);
         if fit(INLINE_EDGE) < scale {
             scale = fit(INLINE_EDGE);
-            (data, _) = capture(&page, format, area, viewport, scale).await?;
+            (data, _) = capture(format, scale).await?;
         }
     }
     if data.len() > INLINE_BASE64_BYTES {
         format = "jpeg";
-        (data, _) = capture(&page, format, area, viewport, scale).await?;
+        (data, _) = capture(format, scale).await?;
     }
     let reply = saved.unwrap_or_else(|| Reply::finished(Output::default()));
     let reply = reply.image(&format!("image/{format}"), data).meta("_untrusted", true);
@@ -156,51 +142,11 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply> {
 }
 
 /// A PNG, as base64.
-pub(super) async fn whole_page(page: &std::sync::Arc<Page>) -> Result<String> {
-    let layout = Layout::of(page).await?;
-    let scale =
-        (f64::from(MAX_EDGE) / (layout.page.width.max(layout.page.height) * layout.dpr)).min(1.0);
-    Ok(capture(page, "png", layout.page, layout.viewport, scale).await?.0)
-}
-
-/// The picture as base64, and how many places in it are covered.
-async fn capture(
-    page: &Page,
-    format: &'static str,
-    area: Rect,
-    viewport: Rect,
-    scale: f64,
-) -> Result<(String, usize)> {
-    #[derive(Deserialize)]
-    struct Captured {
-        data: String,
-    }
-    let inside = |from: f64, size: f64, view_from: f64, view_size: f64| {
-        from >= view_from && from + size <= view_from + view_size
-    };
-    let in_view = inside(area.x, area.width, viewport.x, viewport.width)
-        && inside(area.y, area.height, viewport.y, viewport.height);
-    let mut params = json!({ "captureBeyondViewport": !in_view });
-    // Without a clip, Chrome need not lay the page out again.
-    if area != viewport || scale < 1.0 {
-        params["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width.max(1.0), "height": area.height.max(1.0), "scale": scale });
-    }
-    let take = |format: &str| {
-        let mut params = params.clone();
-        params["format"] = format.into();
-        async {
-            let taking = page.guarded(page.cdp.call::<Captured>("Page.captureScreenshot", params));
-            let mut taking = std::pin::pin!(taking);
-            loop {
-                match tokio::time::timeout(NUDGE_AFTER, &mut taking).await {
-                    Ok(taken) => return Ok(taken?.data),
-                    Err(_) => page
-                        .cdp
-                        .fire("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 1 })),
-                }
-            }
-        }
-    };
-    let from_viewport = Rect { x: area.x - viewport.x, y: area.y - viewport.y, ..area };
-    picture::covered(page, from_viewport, in_view, format, take).await
+pub(super) async fn whole_page(call: &Call) -> Result<String> {
+    let layout = call.page().await?.layout().await?;
+    let scale = (f64::from(MAX_EDGE)
+        / (layout.document.width.max(layout.document.height) * layout.dpr))
+        .min(1.0);
+    let shot = Shot { area: layout.document, viewport: layout.viewport, scale, format: "png" };
+    Ok(call.tab()?.capture(shot, &**call.session()?).await?.0)
 }

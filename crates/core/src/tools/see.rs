@@ -1,37 +1,47 @@
 //! Reading a page.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::page::outline::{self, Filter};
-use crate::page::{Actor, Element, Page, Selector};
-use crate::{Call, Code, Error, Reply, Result, Tool, text};
+use crate::base::{Code, Error, Result, text};
+use crate::page::view::outline::Filter;
+use crate::page::{Element, Failure, Page, Selector};
+use crate::pipeline::{Answer, Behavior, Call, Reply, Setback, Tool};
+use crate::tab::PageView;
 
 const MAX_FOUND: usize = 200;
 
 pub(super) fn tools() -> Vec<Tool> {
     let reads = |tool: Tool| tool.on_tab().read_only().paged();
     vec![
-        reads(Tool::new("snapshot", "See the page as an outline, with refs to act on.", snapshot))
-            .core(),
-        reads(Tool::new(
+        reads(Tool::typed(
+            "snapshot",
+            "See the page as an outline, with refs to act on.",
+            snapshot,
+        ))
+        .core(),
+        reads(Tool::typed(
             "find",
             "Find elements as a person would name them. Returns snapshot lines.",
             find,
         ))
         .core(),
-        reads(Tool::new("get", "Read one thing from the page or an element.", get))
+        reads(Tool::typed("get", "Read one thing from the page or an element.", get))
             .waits(5)
             .positional(&["what", "selector", "name"])
             .core(),
-        reads(Tool::new("get_content", "Read the page's visible text.", get_content)).core(),
+        reads(Tool::typed("get_content", "Read the page's visible text.", get_content)).core(),
         Tool::new("evaluate", "Run JavaScript in the page; await and return work.", evaluate)
             .on_tab()
             .waits(15)
             .paged()
             .destructive()
-            .runs_script(|_| true)
+            .declares(Behavior::RunsScript)
+            .declares(Behavior::GovernsScripts)
+            .declares(Behavior::NeedsResponsivePage)
             .unlisted(&["store_as_secret"])
             .core(),
     ]
@@ -57,16 +67,16 @@ struct Snapshot {
 /// The one element that an optional selector names.
 async fn scope(
     call: &Call,
-    page: &std::sync::Arc<Page>,
+    page: &Arc<Page>,
     selector: Option<&str>,
-) -> Result<Option<Element>> {
+) -> Result<Option<Element>, Failure> {
     match selector {
-        Some(selector) => Actor { call, page }.present(selector).await.map(Some),
+        Some(selector) => call.actor(page).present(selector).await.map(Some),
         None => Ok(None),
     }
 }
 
-async fn snapshot(call: Call, args: Snapshot) -> Result<Reply> {
+async fn snapshot(call: Call, args: Snapshot) -> Result<Answer, Setback> {
     let page = call.page().await?;
     let scope = scope(&call, &page, args.selector.as_deref()).await?;
     let filter = Filter {
@@ -75,7 +85,8 @@ async fn snapshot(call: Call, args: Snapshot) -> Result<Reply> {
         query: args.query.as_deref(),
         all_options: scope.is_some(),
     };
-    page.snapshot(&call, scope.as_ref(), &filter, args.urls, args.diff).await
+    let outline = page.outline(&call, scope.as_ref(), &filter, args.urls, args.diff).await?;
+    Ok(Answer::View(PageView::of(call.tab()?, outline)))
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -100,10 +111,12 @@ struct Find {
     exact: bool,
 }
 
-async fn find(call: Call, args: Find) -> Result<Reply> {
+async fn find(call: Call, args: Find) -> Result<Answer, Setback> {
     let is_role = matches!(args.by, By::Role);
     if args.value.trim().is_empty() || (args.name.is_some() && !is_role) {
-        return Err(Error::invalid("`value` must not be empty, and `name` goes only with by=role"));
+        return Err(
+            Error::invalid("`value` must not be empty, and `name` goes only with by=role").into()
+        );
     }
     let wanted = if is_role { args.name.as_deref().unwrap_or("") } else { &args.value };
     let sought = json!({ "by": args.by, "value": call.sought(&args.value), "name": args.name.as_deref().map(|name| call.sought(name)), "exact": args.exact });
@@ -114,13 +127,10 @@ async fn find(call: Call, args: Find) -> Result<Reply> {
             text::mentions(text, wanted)
         })
         .await?;
-    let rows: Vec<_> = found.listed.into_iter().map(|(_, row)| row).collect();
-    let lead = match found.total {
-        0 => "Nothing visible matches.".into(),
-        total if total > rows.len() => format!("The first {} of {total} matches:", rows.len()),
-        _ => String::new(),
-    };
-    Ok(Reply::page_text(lead, "", outline::render(&rows)).meta("_total", found.total))
+    Ok(Answer::Matches {
+        rows: found.listed.into_iter().map(|(_, row)| row).collect(),
+        total: found.total,
+    })
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -144,11 +154,11 @@ struct Get {
     name: Option<String>,
 }
 
-async fn get(call: Call, args: Get) -> Result<Reply> {
+async fn get(call: Call, args: Get) -> Result<Reply, Setback> {
     let page = call.page().await?;
     let selector =
         || args.selector.as_deref().ok_or_else(|| Error::invalid("`selector` is missing"));
-    let element = async { Actor { call: &call, page: &page }.element(selector()?).await };
+    let element = async { call.actor(&page).element(selector()?).await };
     let is_password = || {
         Error::new(Code::PermissionDenied, "a password field's value is never shown")
             .hint("A snapshot shows whether it is filled.")
@@ -160,7 +170,7 @@ async fn get(call: Call, args: Get) -> Result<Reply> {
         What::Text if args.selector.is_none() => page.text(None).await?.trim_end().into(),
         What::Text => page.text(Some(&element.await?)).await?.trim_end().into(),
         What::Html => {
-            Actor { call: &call, page: &page }
+            call.actor(&page)
                 .element(selector().unwrap_or("html"))
                 .await?
                 .ask("html", json!([]))
@@ -168,13 +178,13 @@ async fn get(call: Call, args: Get) -> Result<Reply> {
         }
         What::Box => json!(element.await?.bounds().await?),
         What::Value => match element.await?.field().await? {
-            (_, field) if field.password => return Err(is_password()),
+            (_, field) if field.password => return Err(is_password().into()),
             (_, field) if field.checked.is_some() => field.checked.into(),
             (control, field) => match field.text {
                 Some(text) => text.into(),
                 None => control.ask::<Option<Value>>("shownValue", json!([])).await?.ok_or_else(
                     || {
-                        Error::invalid(format!("{} is not a field", control.label(&call)))
+                        Error::invalid(format!("{} is not a field", call.label(&control)))
                             .hint("Use what=text.")
                     },
                 )?,
@@ -184,7 +194,7 @@ async fn get(call: Call, args: Get) -> Result<Reply> {
             let name = args.name.as_deref().ok_or_else(|| Error::invalid("`name` is missing"))?;
             let mut found: Value = element.await?.ask("attribute", json!([name])).await?;
             if found["password"] == true {
-                return Err(is_password());
+                return Err(is_password().into());
             }
             found["value"].take()
         }
@@ -198,7 +208,7 @@ struct GetContent {
     selector: Option<String>,
 }
 
-async fn get_content(call: Call, args: GetContent) -> Result<Reply> {
+async fn get_content(call: Call, args: GetContent) -> Result<Reply, Setback> {
     let page = call.page().await?;
     let scope = scope(&call, &page, args.selector.as_deref()).await?;
     Ok(Reply::page_text("", "", page.text(scope.as_ref()).await?))
@@ -213,15 +223,13 @@ struct Evaluate {
 
 async fn evaluate(call: Call, args: Evaluate) -> Result<Reply> {
     let page = call.page().await?;
-    if let Some(error) = page.interruption() {
-        return Err(error);
-    }
+
     let vault = args
         .store_as_secret
         .as_ref()
         .map(|name| call.service().secrets().map(|secrets| (secrets, name)))
         .transpose()?;
-    let value = page.evaluate_for(&call, &args.expression).await?;
+    let value = call.run_script(&page, &args.expression).await?;
     if let Some((secrets, name)) = vault {
         return secrets.seal(&call, name, value).await;
     }
@@ -230,13 +238,9 @@ async fn evaluate(call: Call, args: Evaluate) -> Result<Reply> {
         Value::Object(_) => "object",
         _ => "primitive",
     };
-    let reply = Reply::page_data(value).meta("_result_type", kind);
-    Ok(if kind == "array" {
-        reply.meta(
-            "_warning",
-            "An array does not say what its items are. Prefer an object with named fields.",
-        )
-    } else {
-        reply
-    })
+    // The advice is for models, and would be noise in a script's output.
+    if value.is_array() && !call.caller().is_user {
+        call.warn("An array does not say what its items are. Prefer an object with named fields.");
+    }
+    Ok(Reply::page_data(value).meta("_result_type", kind))
 }

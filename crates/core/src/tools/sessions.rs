@@ -1,20 +1,24 @@
 //! Opening, closing and listing sessions and profiles.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::{Error, Result};
 use crate::browser::Attached;
-use crate::security::Asked;
-use crate::session::{Opening, Status};
-use crate::tool::NoArgs;
-use crate::{Call, Error, Reply, Result, Tool};
+use crate::pipeline::{Asked, Behavior, Call, NoArgs, Reply, Tool, drop_nulls, open_session};
+use crate::session::{Opening, Session, Status};
 
 pub(super) fn tools() -> Vec<Tool> {
     let opens = |tool: Tool| {
         let injections =
             "Leave it out: page text is marked as untrusted, and not searched for instructions.";
-        tool.keeps_own_time().unlisted(Asked::UNLISTED).refuses("scan_injections", injections)
+        tool.declares(Behavior::OpensSession)
+            .keeps_own_time()
+            .unlisted(Asked::UNLISTED)
+            .refuses("scan_injections", injections)
     };
     vec![
         opens(Tool::new(
@@ -27,9 +31,8 @@ pub(super) fn tools() -> Vec<Tool> {
         opens(Tool::new(
             "attach_session",
             "Open a session in a Chrome that is already running: by port, by URL, or with neither through chrome://inspect.",
-            attach,
-        )),
-        Tool::new("close_session", "Close the session and its tabs.", close)
+            attach)).declares(Behavior::AttachesToBrowser),
+        Tool::new("close_session", "Close the session and its tabs.", close).declares(Behavior::ClosesSession)
             .in_session()
             .without_browser()
             .keeps_own_time()
@@ -83,7 +86,7 @@ async fn attach(call: Call, args: Attach) -> Result<Reply> {
 
 async fn open_with(call: Call, args: Open, attach: Option<Attached>) -> Result<Reply> {
     let opening = Opening { profile: args.profile, options: args.asked.into_options()?, attach };
-    let session = call.service().sessions.open(&call, opening).await?;
+    let session = open_session(&call, opening).await?;
     let tab = session.current_tab().map(|tab| tab.id.clone());
     Ok(Reply::data(
         json!({ "session_id": session.id, "target_id": tab, "profile": session.profile }),
@@ -98,7 +101,7 @@ async fn close(call: Call, _: NoArgs) -> Result<Reply> {
 
 async fn list(call: Call, _: NoArgs) -> Result<Reply> {
     let current = call.known_session().map(|session| session.id.clone());
-    let describe = |session: std::sync::Arc<crate::Session>| {
+    let describe = |session: Arc<Session>| {
         let (status, options) = (session.status(), &session.options);
         let mut entry = json!({
             "id": session.id, "profile": session.profile, "stealth": options.stealth, "anonymize": options.rules.anonymize,
@@ -139,7 +142,7 @@ async fn list_profiles(call: Call, _: NoArgs) -> Result<Reply> {
         if let Some(endpoint) = profile.endpoint() {
             entry[endpoint.key()] = endpoint.origin().into();
         }
-        super::drop_nulls(&mut entry);
+        drop_nulls(&mut entry);
         entry
     });
     Ok(Reply::data(

@@ -6,9 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::page::{Destination, Observation, checked_url};
-use crate::tool::NoArgs;
-use crate::{Call, Code, Error, Reply, Result, Session, Tab, Tool};
+use crate::base::{Code, Error, LogFailure, Result};
+use crate::page::{Destination, checked_url};
+use crate::pipeline::policy::check_address;
+use crate::pipeline::{Action, Behavior, Call, NoArgs, Reply, Setback, Tool};
+use crate::session::Session;
+use crate::tab::Tab;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![
@@ -18,7 +21,8 @@ pub(super) fn tools() -> Vec<Tool> {
             .paged()
             .unlisted(&["windows"])
             .core(),
-        Tool::new("new_tab", "Open a background tab and make it the current one.", new)
+        Tool::typed("new_tab", "Open a background tab and make it the current one.", new)
+            .declares_when(Behavior::Navigates, |args| args.contains_key("url"))
             .in_session()
             .waits(30)
             .keeps_own_time()
@@ -30,6 +34,8 @@ pub(super) fn tools() -> Vec<Tool> {
             .unlisted(&["active"])
             .core(),
         Tool::new("close_tab", "Close a tab, unless it is the last.", close)
+            .declares(Behavior::LeavesPage)
+            .declares(Behavior::ClosesTab)
             .beside_tab()
             .destructive()
             .positional(&["target_id"]),
@@ -71,7 +77,7 @@ async fn list(call: Call, args: List) -> Result<Reply> {
     let session = call.session()?;
     let current = call.service().sessions.tab_id_of(&call.caller().client, session);
     let targets = session.browser()?.targets().await?;
-    let (mut listed, places) = (Vec::new(), session.places());
+    let (mut listed, arrangement) = (Vec::new(), session.arrangement());
     for tab in session.tabs() {
         let info = targets.iter().find(|info| info.target_id == tab.target_id());
         // A popup has its address before it has a document.
@@ -87,7 +93,7 @@ async fn list(call: Call, args: List) -> Result<Reply> {
             ("dialog_open", page.is_some_and(|page| page.dialog().is_some())),
         ];
         flags.into_iter().filter(|flag| flag.1).for_each(|(name, _)| entry[name] = true.into());
-        if let Some(home) = places.workspaces.iter().find(|each| each.tabs.contains(&tab.id)) {
+        if let Some(home) = arrangement.workspaces.iter().find(|each| each.tabs.contains(&tab.id)) {
             entry["workspace"] = home.name.as_str().into();
         }
         listed.push((tab.target_id(), entry));
@@ -107,43 +113,46 @@ async fn list(call: Call, args: List) -> Result<Reply> {
 /// Only an extension can tell which tab of a window is in front.
 async fn add_windows(session: &Session, listed: &mut [(String, Value)]) -> Result<()> {
     let browser = session.browser()?;
-    let slots = if session.has_strips() { session.slots().await? } else { Vec::new() };
+    let positions = if session.has_strips() { session.tab_positions().await? } else { Vec::new() };
     for (target, entry) in listed {
-        if let Some(slot) = slots.iter().find(|slot| slot.target_id == *target) {
-            (entry["window_id"], entry["in_front"]) = (slot.window_id.into(), slot.active.into());
+        if let Some(position) = positions.iter().find(|position| position.target_id == *target) {
+            (entry["window_id"], entry["in_front"]) =
+                (position.window_id.into(), position.active.into());
             continue;
         }
-        let params = json!({ "targetId": target });
-        if let Ok(window) = browser.cdp.call::<Value>("Browser.getWindowForTarget", params).await {
-            entry["window_id"] = window["windowId"].clone();
+        if let Some(window) = browser.window_of(target.clone()).await.or_log("find a tab's window")
+        {
+            entry["window_id"] = window.into();
         }
     }
     Ok(())
 }
 
-async fn new(call: Call, args: New) -> Result<Reply> {
+async fn new(call: Call, args: New) -> Result<Reply, Setback> {
     let session = call.session()?;
     let base = session.current_tab().map(|tab| tab.url()).unwrap_or_default();
     let url = args.url.map(|url| checked_url(call.config(), &url, &base)).transpose()?;
-    url.iter().try_for_each(|url| crate::security::check_url(session, call.config(), url))?;
+    url.iter().try_for_each(|url| check_address(session, call.config(), url))?;
     let tab = match (&args.workspace, &args.group) {
         (None, None) => session.new_tab().await?,
         (Some(name), None) => session.new_tab_in_workspace(name).await?,
         (None, Some(name)) => session.new_tab_in_group(name).await?,
         (Some(_), Some(_)) => {
             return Err(Error::new(Code::TargetConflict, "a workspace and a group are both named")
-                .hint("Give only one."));
+                .hint("Give only one.")
+                .into());
         }
     };
     let load = async {
         let Some(url) = url else { return Ok(String::new()) };
-        let observation = Observation::before_change(&call, &tab).await?;
-        observation.page().go(&call, &Destination::Url(url)).await?;
-        observation.arrive().await
+        Action::on(&call, &tab).await?.navigate_quietly(&Destination::Url(url)).await
     };
     let title = match load.await {
         Ok(title) => title,
-        Err(error) => return tab.close().await.and(Err(error)),
+        Err(setback) => {
+            tab.close().await?;
+            return Err(setback);
+        }
     };
     make_current(&call, &tab, args.active).await?;
     Ok(Reply::page_data(describe(&call, &tab.id, &tab.url(), &title)))
@@ -157,11 +166,7 @@ async fn switch(call: Call, args: Switch) -> Result<Reply> {
 
 async fn make_current(call: &Call, tab: &Arc<Tab>, active: bool) -> Result<()> {
     if active {
-        tab.session()?
-            .browser()?
-            .cdp
-            .run("Target.activateTarget", json!({ "targetId": tab.target_id() }))
-            .await?;
+        Session::of(tab)?.browser()?.bring_to_front(tab.target_id()).await?;
     }
     call.service().sessions.switch(&call.caller().client, tab)
 }

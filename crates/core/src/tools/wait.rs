@@ -8,16 +8,18 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::page::{Page, Readiness, Selector};
-use crate::text::{self, UrlGlob};
-use crate::{Call, Code, Error, Reply, Result, Tool};
+use crate::base::text::{self, UrlGlob};
+use crate::base::{Code, Error, Result};
+use crate::page::Exception;
+use crate::page::{Failure, Page, Readiness, Selector};
+use crate::pipeline::{Call, Reply, Setback, Tool};
 
 /// The network counts as idle after this long with no request open.
 const IDLE: Duration = Duration::from_millis(500);
 
 pub(super) fn tool() -> Tool {
     // It takes no turn, as another call may be what makes the condition hold.
-    Tool::new("wait_for", "Wait for one condition, or with only ms, for a time.", wait_for)
+    Tool::typed("wait_for", "Wait for one condition, or with only ms, for a time.", wait_for)
         .beside_tab()
         .waits(10)
         .keeps_own_time()
@@ -60,7 +62,7 @@ enum Condition {
     Script(String),
 }
 
-async fn wait_for(call: Call, args: WaitFor) -> Result<Reply> {
+async fn wait_for(call: Call, args: WaitFor) -> Result<Reply, Setback> {
     let ms = args.ms.map(|ms| Duration::from_secs_f64(ms / 1000.0));
     let given = [
         args.selector.map(|source| {
@@ -81,40 +83,47 @@ async fn wait_for(call: Call, args: WaitFor) -> Result<Reply> {
                 .meta("_condition_met", false));
         }
         _ => {
-            return Err(Error::invalid("give one of selector, text, url, load and fn, or only ms"));
+            return Err(
+                Error::invalid("give one of selector, text, url, load and fn, or only ms").into()
+            );
         }
     };
-    let (started, patience) =
+    let (started, timeout) =
         (Instant::now(), call.asked_timeout().or(ms).unwrap_or(call.timeout()));
     call.add_meta("_condition_type", kind);
     let mut busy_at = started;
     let mut last_problem = String::new();
     loop {
         let (page, asked) = (call.page().await?, Instant::now());
-        let deadline = (started + patience).max(asked + Duration::from_secs(2));
+        let deadline = (started + timeout).max(asked + Duration::from_secs(2));
         match tokio::time::timeout_at(deadline, holds(&call, &page, &condition, &mut busy_at)).await
         {
-            Ok(Ok(holds)) if holds != args.gone => break,
-            Ok(Err(error)) if error.code == Code::StaleRef && args.gone => break,
-            // A script may throw until the page is ready for it.
-            Ok(Err(error))
-                if error.code == Code::ScriptError && !error.message.starts_with("SyntaxError") =>
-            {
-                last_problem = format!(" (it last threw {})", call.excerpt(&error.message, 200));
+            Ok(Ok(Ok(holds))) if holds != args.gone => break,
+            Ok(Ok(Err(thrown))) if thrown.is_syntax_error() => {
+                return Err(thrown.to_script_error().into());
             }
-            Ok(Err(error)) if error.code != Code::Timeout => return Err(error),
+            // A script may throw until the page is ready for it.
+            Ok(Ok(Err(thrown))) => {
+                last_problem = format!(" (it last threw {})", call.excerpt(&thrown.thrown(), 200))
+            }
+            Ok(Err(failure)) if failure.code() == Code::StaleRef && args.gone => break,
+            // A script gives no result if the page navigates while it runs.
+            Ok(Err(failure)) if !matches!(failure.code(), Code::Timeout | Code::ScriptError) => {
+                return Err(failure.into());
+            }
             _ => {}
         }
-        if started.elapsed() >= patience {
+        if started.elapsed() >= timeout {
             call.add_meta("_condition_met", false);
             let state = if args.gone { "still held" } else { "did not hold" };
             return Err(Error::new(
                 Code::Timeout,
                 format!(
                     "the {kind} condition {state} after {} ms{last_problem}",
-                    patience.as_millis()
+                    timeout.as_millis()
                 ),
-            ));
+            )
+            .into());
         }
         // A page that is slow to ask is asked less often.
         tokio::time::sleep(
@@ -126,32 +135,37 @@ async fn wait_for(call: Call, args: WaitFor) -> Result<Reply> {
         .meta("_condition_met", true))
 }
 
+/// The inner error is what a script threw.
 async fn holds(
     call: &Call,
     page: &Arc<Page>,
     condition: &Condition,
     busy_at: &mut Instant,
-) -> Result<bool> {
+) -> Result<Result<bool, Box<Exception>>, Failure> {
     let reached = |readiness| !page.is_navigating() && page.readiness() >= readiness;
-    Ok(match condition {
+    Ok(Ok(match condition {
         Condition::Selector(selector) => page.matches(call, selector).await?.visible > 0,
         Condition::Text(wanted) => text::mentions(&call.redact(&page.text(None).await?), wanted),
         Condition::Url(glob) => glob.matches(&call.redact(&call.tab()?.url())),
         Condition::Load(Stage::Load) => reached(Readiness::Loaded),
         Condition::Load(Stage::DomContentLoaded) => reached(Readiness::Parsed),
         Condition::Load(Stage::NetworkIdle) => {
-            let log = call.tab()?.network.lock();
-            let open = log.entries().any(|entry| !entry.is_over && entry.response.is_none());
-            let heard = log.entries().map(|entry| Instant::from_std(entry.last_heard)).max();
-            drop(log);
+            let (open, heard) = page
+                .with_activity(|activity| (activity.has_unanswered_request(), activity.last_heard));
             *busy_at = if open { Instant::now() } else { heard.unwrap_or(*busy_at) };
             reached(Readiness::Loaded) && busy_at.elapsed() >= IDLE
         }
-        Condition::Script(script) => match page.evaluate(script, Duration::from_secs(2)).await? {
-            Value::Null | Value::Bool(false) => false,
-            Value::Number(number) => number.as_f64() != Some(0.0),
-            Value::String(text) => !text.is_empty() && text != "NaN",
-            _ => true,
-        },
-    })
+        Condition::Script(script) => {
+            return Ok(page.run_script(script, Duration::from_secs(2), None).await?.map(is_truthy));
+        }
+    }))
+}
+
+fn is_truthy(value: Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Number(number) => number.as_f64() != Some(0.0),
+        Value::String(text) => !text.is_empty() && text != "NaN",
+        _ => true,
+    }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use tabwright_core::security::unescape::Layers;
+use tabwright_core::base::unescape::Layers;
 
 /// A built-in kind of personal data. Where two claim the same text, the earlier one names it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

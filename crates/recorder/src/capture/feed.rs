@@ -1,4 +1,4 @@
-//! One tab's frames, each with the places to cover in it.
+//! One tab's frames, each with the areas to cover in it.
 //!
 //! The page is searched for secrets at another moment than it is painted. So a frame is passed on only if the
 //! searches before and after it agree. Otherwise it is dropped, and a new one is asked for.
@@ -9,16 +9,15 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
-use serde_json::{Value, json};
 use tabwright_core::tab::{ScreenFrame, Screencast};
-use tabwright_core::{Tab, security};
+use tabwright_core::{Service, Session, Tab};
 
 use tabwright_pixels::{Rect, jpeg_size};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{PAINT_LAG, Shared, rect};
 
-const PATIENCE: Duration = Duration::from_secs(4);
+const FRAME_TIMEOUT: Duration = Duration::from_secs(4);
 const RETRY: Duration = Duration::from_secs(1);
 
 pub struct Shot {
@@ -60,7 +59,7 @@ pub struct Feed {
     searches: VecDeque<Search>,
     /// The least time between two frames.
     interval: Duration,
-    rest_until: Instant,
+    idle_until: Instant,
     /// When to ask for a frame, because the latest was dropped.
     refresh_at: Option<Instant>,
 }
@@ -76,13 +75,14 @@ impl Feed {
             waiting: Vec::new(),
             searches: VecDeque::new(),
             interval,
-            rest_until: Instant::now(),
+            idle_until: Instant::now(),
             refresh_at: Some(Instant::now()),
         }
     }
 
     fn is_redacting(&self) -> bool {
-        self.tab.session().map_or(true, |session| session.service().is_redacting(Some(&session)))
+        Session::of(&self.tab)
+            .map_or(true, |session| Service::of(&session).is_redacting(Some(&session)))
     }
 
     /// Earlier searches did not know of a secret just sealed.
@@ -97,7 +97,7 @@ impl Feed {
     /// Waits until [`Self::take`] has work to do. It can be cancelled without loss.
     pub async fn ready(&mut self) {
         loop {
-            let due = if self.waiting.is_empty() { self.refresh_at } else { Some(self.rest_until) };
+            let due = if self.waiting.is_empty() { self.refresh_at } else { Some(self.idle_until) };
             let cast = self.cast.as_mut();
             tokio::select! {
                 Some(frame) = async { cast?.next().await } => self.receive(frame),
@@ -143,7 +143,7 @@ impl Feed {
     /// Has the browser send the page as it is now. False if it cannot, as when a dialog is open.
     async fn refresh(&mut self) -> bool {
         self.asked = SystemTime::now();
-        let cast = timeout(PATIENCE, self.tab.screencast()).await.ok().and_then(Result::ok);
+        let cast = timeout(FRAME_TIMEOUT, self.tab.screencast()).await.ok().and_then(Result::ok);
         self.drain();
         self.refresh_at = cast.is_none().then(|| Instant::now() + RETRY);
         self.cast = cast.or(self.cast.take());
@@ -153,25 +153,24 @@ impl Feed {
     /// Waits until the changes made to the page so far are painted.
     async fn painted(&self) -> tabwright_core::Result<()> {
         let page = self.tab.page().await?;
-        let world = json!({ "frameId": page.main_frame()?.id, "worldName": "tabwright" });
-        let world: Value = page.guarded(page.cdp.call("Page.createIsolatedWorld", world)).await?;
+        let world = page.isolated_world("tabwright", None).await?;
         let two_frames =
-            "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
-        let params = json!({ "expression": two_frames, "contextId": world["executionContextId"], "awaitPromise": true });
-        page.guarded(page.cdp.run("Runtime.evaluate", params)).await
+            "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
+        page.guarded(world.call(two_frames, Vec::new(), FRAME_TIMEOUT)).await.map(drop)
     }
 
     async fn search(&mut self) {
         let (started, navigations) =
             (SystemTime::now(), self.shared.navigations.load(Ordering::Relaxed));
-        let rects = timeout(PATIENCE, security::cover(&self.tab)).await.ok().and_then(Result::ok);
+        let search = async { Session::of(&self.tab)?.areas_to_cover(&self.tab).await };
+        let rects = timeout(FRAME_TIMEOUT, search).await.ok().and_then(Result::ok);
         let found = rects.map(|rects| (navigations, rects.iter().map(rect).collect()));
         if self.searches.len() == 32 {
             self.searches.pop_front();
         }
         self.searches.push_back(Search { started, ended: SystemTime::now(), found });
         // A search occupies the page, so it gets at most a third of the page's time.
-        self.rest_until = Instant::now()
+        self.idle_until = Instant::now()
             + (2 * started.elapsed().unwrap_or_default()).max(Duration::from_millis(60));
     }
 
@@ -186,7 +185,7 @@ impl Feed {
         shots.retain(|shot| !self.shared.is_paused(shot.at));
         let Some(latest) = shots.last().map(|shot| shot.at) else { return shots };
 
-        self.rest_until = Instant::now() + self.interval;
+        self.idle_until = Instant::now() + self.interval;
         if self.is_redacting() {
             self.search().await;
             let searches = self.searches.make_contiguous();
@@ -209,7 +208,7 @@ impl Feed {
 
     /// Like [`Self::take`], but ends with a picture of the page as it is now. The flag is false if none came.
     pub async fn catch_up(&mut self) -> (Vec<Shot>, bool) {
-        let (since, deadline) = (SystemTime::now(), Instant::now() + PATIENCE);
+        let (since, deadline) = (SystemTime::now(), Instant::now() + FRAME_TIMEOUT);
         let mut shots = Vec::new();
         if self.is_redacting() && self.searches.is_empty() {
             self.search().await;

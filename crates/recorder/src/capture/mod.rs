@@ -10,8 +10,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use tabwright_core::base::CallId;
 use tabwright_core::page::{Point, Rect as CssRect};
-use tabwright_core::{Code, Error, Input, Result, Tab};
+use tabwright_core::{Code, Error, Input, Result, Service, Session, Tab};
 use tabwright_pixels::Rect;
 use tokio::sync::{mpsc, oneshot};
 
@@ -64,12 +65,19 @@ pub struct Stopped {
 /// What the worker must know at once, even while it is busy.
 #[derive(Default)]
 struct Shared {
-    /// The latest stretches of time whose frames are thrown away. The last may be open.
-    pauses: Mutex<Vec<(SystemTime, Option<SystemTime>)>>,
+    /// The latest stretches of time whose frames are thrown away.
+    pauses: Mutex<Vec<Pause>>,
     navigations: AtomicU64,
     /// Frame pixels to a CSS pixel, once there is a frame.
     scale: OnceLock<f64>,
     stopped: OnceLock<Stopped>,
+}
+
+struct Pause {
+    call: CallId,
+    from: SystemTime,
+    /// `None` while the call runs.
+    to: Option<SystemTime>,
 }
 
 impl Shared {
@@ -77,7 +85,7 @@ impl Shared {
         self.pauses
             .lock()
             .iter()
-            .any(|&(from, to)| from <= at && to.is_none_or(|to| at <= to + PAINT_LAG))
+            .any(|&Pause { from, to, .. }| from <= at && to.is_none_or(|to| at <= to + PAINT_LAG))
     }
 }
 
@@ -88,7 +96,7 @@ pub struct Capture {
     /// Until `stop_recording` has answered for it, even if it failed earlier.
     pub is_current: AtomicBool,
     /// What `screencast start` was given, if that began it.
-    pub screencast: OnceLock<tabwright_core::tool::Args>,
+    pub screencast: OnceLock<tabwright_core::pipeline::Args>,
     /// The tab from which a secret was just sealed.
     sealing: Mutex<Option<String>>,
     commands: mpsc::UnboundedSender<Command>,
@@ -97,9 +105,9 @@ pub struct Capture {
 
 impl Capture {
     pub fn start(tab: &Arc<Tab>, header: &Header, settings: &Settings) -> Result<Self> {
-        let session = tab.session()?;
+        let session = Session::of(tab)?;
         let writer =
-            settings.library(session.service().home()).create(header, settings.max_size())?;
+            settings.library(Service::of(&session).home()).create(header, settings.max_size())?;
         let (commands, queue) = mpsc::unbounded_channel();
         let shared = Arc::<Shared>::default();
         let worker = worker::Worker::new(&session, tab, writer, shared.clone(), settings.fps);
@@ -193,17 +201,18 @@ impl Capture {
         }
     }
 
-    /// Throws frames away until [`Self::resume`].
-    pub fn pause(&self) {
+    /// Throws frames away until the same call resumes.
+    pub fn pause(&self, call: CallId) {
         let mut pauses = self.shared.pauses.lock();
-        pauses
-            .retain(|(_, to)| to.is_none_or(|to| to.elapsed().unwrap_or_default().as_secs() < 60));
-        pauses.push((SystemTime::now(), None));
+        pauses.retain(|pause| {
+            pause.to.is_none_or(|to| to.elapsed().unwrap_or_default().as_secs() < 60)
+        });
+        pauses.push(Pause { call, from: SystemTime::now(), to: None });
     }
 
-    pub fn resume(&self) {
-        if let Some((_, to)) = self.shared.pauses.lock().iter_mut().find(|(_, to)| to.is_none()) {
-            *to = Some(SystemTime::now());
+    pub fn resume(&self, call: CallId) {
+        if let Some(pause) = self.shared.pauses.lock().iter_mut().find(|pause| pause.call == call) {
+            pause.to = Some(SystemTime::now());
             self.send(Command::Refresh);
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
-use tabwright_core::{Code, Error, Session, Tab};
+use tabwright_core::{Code, Error, Service, Session, Tab};
 use tokio::sync::mpsc;
 
 use super::feed::{Feed, Shot};
@@ -108,7 +108,7 @@ impl Worker {
     }
 
     fn redact(&self, text: &str) -> String {
-        self.session.service().redact(Some(&self.session), text).into_owned()
+        Service::of(&self.session).redact(Some(&self.session), text).into_owned()
     }
 
     fn log_address(&mut self, at: SystemTime, url: &str, same_document: bool) -> Result<()> {
@@ -282,7 +282,7 @@ impl Worker {
             self.log(SystemTime::now(), Event::Masked)?;
         }
         self.feed.iter_mut().for_each(Feed::refresh_soon);
-        let (service, session) = (self.session.service(), Some(&*self.session));
+        let (service, session) = (Service::of(&self.session), Some(&*self.session));
         self.writer.rewrite_text(&|text| service.redact(session, text).into_owned())
     }
 

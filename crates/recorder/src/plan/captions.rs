@@ -53,21 +53,21 @@ pub fn cues(timeline: &Timeline) -> Vec<Cue> {
     timeline.markers.iter().zip(next).map(cue).collect()
 }
 
-/// Puts a cue in the first of `places`, or the second while an action would be under the first.
+/// Puts a cue in the first of `positions`, or the second while an action would be under the first.
 pub fn place(
     index: usize,
     cue: &Cue,
-    places: [Rect; 2],
+    positions: [Rect; 2],
     timeline: &Timeline,
     camera: &Camera,
 ) -> Vec<Caption> {
     let begun = &timeline.actions
         [..timeline.actions.partition_point(|action| action.at < cue.end + LEAD / 2.0)];
     let during = begun.iter().filter(|action| action.until >= cue.start);
-    // When an action needs one of the two places to be free, and which one it leaves.
+    // When an action needs one of the two positions to be free, and which one it leaves.
     let mut demands = during.filter_map(|action| {
         let target = camera.project(action.at, action.target).grow(0.03 * timeline.size[1] as f64);
-        match places.map(|place| place.intersection(&target).is_some()) {
+        match positions.map(|position| position.intersection(&target).is_some()) {
             [true, false] => Some((action.at, 1)),
             [false, true] => Some((action.at, 0)),
             _ => None,
@@ -80,13 +80,19 @@ pub fn place(
     for (at, free) in demands {
         if free != side {
             let end = (at - LEAD / 2.0).clamp(start, cue.end.max(start));
-            captions.push(Caption { cue: index, start, end, rect: places[side], fades_out: true });
+            captions.push(Caption {
+                cue: index,
+                start,
+                end,
+                rect: positions[side],
+                fades_out: true,
+            });
             (start, side) = (end, free);
         }
     }
     let fades_out =
         cue.end < timeline.markers.get(index + 1).map_or(timeline.seconds, |next| next.at);
-    captions.push(Caption { cue: index, start, end: cue.end, rect: places[side], fades_out });
+    captions.push(Caption { cue: index, start, end: cue.end, rect: positions[side], fades_out });
     captions.retain(|caption| caption.end > caption.start);
     captions
 }

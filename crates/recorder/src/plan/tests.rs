@@ -99,11 +99,12 @@ fn a_caption_moves_out_of_the_way_of_each_action() {
         50,
         &Options::default(),
     );
-    let places = [Rect::new(600.0, 960.0, 720.0, 80.0), Rect::new(600.0, 40.0, 720.0, 80.0)];
-    let captions = place(0, &cues(&timeline)[0], places, &timeline, &Camera::new(&timeline, true));
+    let positions = [Rect::new(600.0, 960.0, 720.0, 80.0), Rect::new(600.0, 40.0, 720.0, 80.0)];
+    let captions =
+        place(0, &cues(&timeline)[0], positions, &timeline, &Camera::new(&timeline, true));
     assert_eq!(
         captions.iter().map(|caption| caption.rect).collect::<Vec<_>>(),
-        [places[1], places[0]]
+        [positions[1], positions[0]]
     );
     assert!(timeline.actions[0].at < captions[0].end && captions[0].end < timeline.actions[1].at);
 }

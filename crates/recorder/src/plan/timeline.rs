@@ -22,7 +22,7 @@ const PRESS: f64 = 0.15;
 /// The longest that a still picture is shown for its own sake.
 const STILL: f64 = 1.3;
 /// After this long without an event the page is merely animating, and plays `FAST` times faster.
-const PATIENCE: f64 = 3.0;
+const TIMEOUT: f64 = 3.0;
 const FAST: f64 = 4.0;
 /// A frame stamped this soon after an input was painted before the input arrived.
 const PAINT_MS: u64 = 8;
@@ -167,7 +167,7 @@ impl<'a> Editor<'a> {
         if self.options.keep_idle {
             self.now = self.recorded_ms as f64 / 1000.0;
         } else {
-            let watched = passed.min((self.last_event + PATIENCE - self.now).max(0.0));
+            let watched = passed.min((self.last_event + TIMEOUT - self.now).max(0.0));
             self.now = (self.now + watched + (passed - watched) / FAST)
                 .min(self.now.max(self.last_change + STILL));
         }

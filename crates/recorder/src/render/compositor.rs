@@ -53,7 +53,7 @@ impl<'a> Compositor<'a> {
         let shown = cues.iter().enumerate().filter(|_| options.captions);
         let captions = shown
             .flat_map(|(i, cue)| {
-                plan::place(i, cue, style.places(cue, &mut text), timeline, &camera)
+                plan::place(i, cue, style.positions(cue, &mut text), timeline, &camera)
             })
             .collect();
         Self {

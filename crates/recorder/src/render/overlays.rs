@@ -88,7 +88,7 @@ impl CaptionStyle {
     }
 
     /// Where the cue goes, and where it goes instead when that is in the way.
-    pub fn places(&self, cue: &Cue, text: &mut Typesetter) -> [Rect; 2] {
+    pub fn positions(&self, cue: &Cue, text: &mut Typesetter) -> [Rect; 2] {
         let (_, [w, h], _) = self.set(cue, text);
         let ([video_w, video_h], unit) = (self.video.map(|edge| edge as f64), unit(self.video));
         let margin = ((f64::from(self.overlay.bar_height) * unit - h) / 2.0).max(24.0 * unit);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tabwright_core::tool::NoPeer;
+use tabwright_core::pipeline::NoPeer;
 use tabwright_core::{Caller, Code, Error, Home, Hosting, Result, Service};
 use url::Url;
 

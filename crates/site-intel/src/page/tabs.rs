@@ -4,13 +4,14 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::Regex;
+use tabwright_core::base::LogFailure;
 use tabwright_core::page::{Destination, Readiness, checked_url};
 use tabwright_core::{Call, Tab};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{Cause, Failure, Manifest, Origin};
 
-const LOAD_PATIENCE: Duration = Duration::from_secs(2);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(2);
 
 static SIGN_IN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^https?://(accounts|auth|id|login|sso)\.|/(log-?in|sign[-_]?in|servicelogin|sso|authorize)\b").expect("a fixed pattern")
@@ -46,7 +47,7 @@ impl Scratch {
 
     /// Closes it now, so that the call's reply never comes before it is gone.
     pub async fn close(self) {
-        let _ = self.0.close().await;
+        self.0.close().await.or_log("close an adapter's tab");
     }
 }
 
@@ -65,10 +66,10 @@ pub async fn find_or_open(
     wanted: &Origin,
     manifest: &Manifest,
 ) -> Result<(Arc<Tab>, Origin), Failure> {
-    let placed = |tab: &Arc<Tab>| {
+    let with_origin = |tab: &Arc<Tab>| {
         Some((tab.clone(), Origin::of(&tab.url()).filter(|at| manifest.runs_on(at))?))
     };
-    let fitting = |tab: &Arc<Tab>| placed(tab).filter(|(_, at)| wanted.covers(at));
+    let fitting = |tab: &Arc<Tab>| with_origin(tab).filter(|(_, at)| wanted.covers(at));
     if let Some(current) = fitting(call.tab()?) {
         return Ok(current);
     }
@@ -92,7 +93,7 @@ pub async fn find_or_open(
         match tabs
             .iter()
             .filter(|tab| !tab.is_borrowed)
-            .filter_map(placed)
+            .filter_map(with_origin)
             .find(|(_, other)| *other == at)
         {
             Some(earlier) => {
@@ -114,7 +115,7 @@ pub async fn go(
 ) -> Result<Origin, Failure> {
     let arrived = load(call, tab, url, origins, deadline).await;
     if arrived.is_err() {
-        let _ = tab.close().await;
+        tab.close().await.or_log("close an adapter's tab");
     }
     arrived
 }
@@ -129,7 +130,9 @@ async fn load(
     let page = tab.page().await?;
     let destination = Destination::Url(checked_url(call.config(), url, "")?);
     let parsed = async {
-        page.go(call, &destination).await?;
+        tab.navigate(call.progress(), &destination)
+            .await
+            .map_err(|failure| call.error_for(failure))?;
         tab.until(|| page.readiness() >= Readiness::Parsed || page.interruption().is_some()).await;
         Ok::<_, Failure>(())
     };
@@ -138,7 +141,7 @@ async fn load(
         .map_err(|_| Failure::new(Cause::Timeout, format!("{url} did not load in time")))??;
     // An app may set up its login as it starts, but one slow picture should not hold up the call.
     let _ = timeout_at(
-        deadline.min(Instant::now() + LOAD_PATIENCE),
+        deadline.min(Instant::now() + LOAD_TIMEOUT),
         tab.until(|| page.readiness() == Readiness::Loaded),
     )
     .await;

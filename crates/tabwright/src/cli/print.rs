@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::error::ErrorKind;
 use serde_json::{Value, json};
-use tabwright_core::tool::Block;
+use tabwright_core::pipeline::Block;
 use tabwright_core::{Code, Error, Output, Peer};
 
 /// Metadata that a person or a script would be misled without.
@@ -43,15 +43,8 @@ pub fn output(output: &Output) -> ExitCode {
             Block::Image { mime, base64 } => say(format!("data:{mime};base64,{base64}")),
         }
     }
-    // The advice against arrays is for models.
-    let is_advice = |key: &str| {
-        key == "_warning" && output.meta.get("_result_type").is_some_and(|kind| kind == "array")
-    };
-    for (key, value) in output
-        .meta
-        .iter()
-        .filter(|(key, _)| WORTH_SAYING.contains(&key.as_str()) && !is_advice(key))
-    {
+
+    for (key, value) in output.meta.iter().filter(|(key, _)| WORTH_SAYING.contains(&key.as_str())) {
         remark(format!(
             "{}: {}",
             key[1..].replace('_', " "),

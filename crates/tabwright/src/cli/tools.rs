@@ -5,7 +5,7 @@ use std::io::Read;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::Value;
-use tabwright_core::tool::Args;
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Code, Error, Result, Tool, text};
 
 use crate::dialect::relay::Target;

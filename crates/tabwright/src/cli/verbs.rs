@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use tabwright_core::tool::{Args, Block};
+use tabwright_core::pipeline::{Args, Block};
 use tabwright_core::{Error, Output, Result, Tool, platform};
 
 use super::{print, tools};
@@ -235,6 +235,9 @@ impl Verb {
     ) -> Result<Output> {
         let mut args = tools::arguments(given);
         let as_json = args.shift_remove("json").is_some();
+        if as_json {
+            args.insert(tabwright_core::pipeline::DETAILS.into(), true.into());
+        }
         match self.name {
             "tabs" => drop(args.shift_remove("action")),
             "click-ax" => {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use tabwright_core::tool::{NoPeer, check_size};
+use tabwright_core::pipeline::{NoPeer, check_size};
 use tabwright_core::{Caller, Code, Error, Home, Output, Peer, Result, platform};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::sync::{mpsc, oneshot};

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tabwright_core::tool::{Block, MAX_REQUEST_BYTES};
+use tabwright_core::pipeline::{Block, MAX_REQUEST_BYTES};
 use tabwright_core::{Caller, Error, Home, Hosting, Output, Peer, Result, Service, platform};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::codec::{FramedRead, LinesCodec};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::response::Html;
 use axum::routing::{get, post};
 use serde_json::{Value, json};
-use tabwright_core::tool::NoPeer;
+use tabwright_core::pipeline::NoPeer;
 use tabwright_core::{Caller, Code, Error, Home, Hosting, Output, Result, Service};
 use tokio_util::sync::CancellationToken;
 

@@ -3,11 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::page::Selector;
-use tabwright_core::tool::{Args, Block, NoArgs};
+use tabwright_core::page::{Deed, Selector};
+use tabwright_core::pipeline::render::{self, Advice};
+use tabwright_core::pipeline::{Args, Block, Details, NoArgs, ViewHeading};
+use tabwright_core::tab::{Arrival, Submission};
 use tabwright_core::{Code, Error, Output, Result, Tool, text};
 
-use super::{Native, Wording, go_to, header, items, mark, reword_news, source_of, text_of, unmark};
+use super::{Native, Wording, go_to, items, mark, source_of};
 
 /// Just under what clients show of a reply.
 const MAX_CHARS: usize = 45_000;
@@ -17,12 +19,12 @@ const MAX_KEYED_CHARS: usize = 2000;
 const NOTES: [&str; 6] = ["_warning", "_note", "_more", "_next_offset", "_blocked", "_untrusted"];
 
 const ANSWER: &str = "Answer it with browser_press_key: Enter accepts, Escape dismisses";
-const NEWS: Wording = &[
-    ("Answer it with dialog", ANSWER),
-    ("; switch_tab goes there", "; this tab stays the one in use"),
-    ("Call upload on the same element", "These tools cannot give it one"),
-    ("; list_downloads follows it", ""),
-];
+const ADVICE: Advice = Advice {
+    new_tab: "; this tab stays the one in use",
+    download: "",
+    file_chooser: "These tools cannot give it one",
+    dialog: ANSWER,
+};
 pub const WORDING: Wording = &[
     ("Answer it with the dialog tool", ANSWER),
     ("Call open_session, with the profile and options that you need", "Call browser_navigate"),
@@ -133,13 +135,13 @@ pub async fn call(native: &dyn Native, tool: &Tool, given: Value) -> Result<Outp
     let element = word("element");
     let act = |tool: &'static str, mut args: Value| {
         args["observe"] = "none".into();
-        native.ok(tool, args)
+        native.detailed(tool, args)
     };
     let on_ref = || reference(word("ref")).map(|selector| json!({ "selector": selector }));
     let (done, sentence) = match tool.name {
         "browser_navigate" => {
             let done = go_to(native, json!({ "url": word("url"), "observe": "none" })).await?;
-            let url = done.meta.get("_requested_url").and_then(Value::as_str).unwrap_or("");
+            let url = done.0.meta.get("_requested_url").and_then(Value::as_str).unwrap_or("");
             // Parsing adds a slash after a bare host.
             let is_as_given = url.strip_suffix('/') == Some(word("url"));
             let sentence = format!("Navigated to {}", if is_as_given { word("url") } else { url });
@@ -156,7 +158,7 @@ pub async fn call(native: &dyn Native, tool: &Tool, given: Value) -> Result<Outp
                 "secret": secret, "submit": args["submit"], "at_once": text.chars().count() > MAX_KEYED_CHARS, "echo": true,
             });
             let done = act("type_text", typing).await?;
-            let echo = done.meta.get("_typed").and_then(Value::as_str).unwrap_or("");
+            let echo = done.0.meta.get("_typed").and_then(Value::as_str).unwrap_or("");
             let typed =
                 secret.as_str().map_or_else(|| echo.into(), |name| format!("[SECRET:{name}]"));
             (done, format!("Typed \"{typed}\" into \"{element}\""))
@@ -179,12 +181,12 @@ pub async fn call(native: &dyn Native, tool: &Tool, given: Value) -> Result<Outp
                 }
                 (pressed, _) => pressed,
             };
-            return Ok(told(&done?, format!("Pressed key {key}")));
+            return Ok(told(done?, format!("Pressed key {key}")));
         }
         "browser_wait" => {
             let seconds = args["time"].as_f64().unwrap_or(0.0);
-            let done = native.ok("wait_for", json!({ "ms": seconds * 1000.0 })).await?;
-            return Ok(told(&done, format!("Waited for {seconds} seconds")));
+            let done = native.detailed("wait_for", json!({ "ms": seconds * 1000.0 })).await?;
+            return Ok(told(done, format!("Waited for {seconds} seconds")));
         }
         "browser_get_console_logs" => return console(native).await,
         "browser_screenshot" => {
@@ -193,11 +195,13 @@ pub async fn call(native: &dyn Native, tool: &Tool, given: Value) -> Result<Outp
         }
         _ => return snapshot(native, &args["offset"]).await,
     };
-    let mut output = told(&done, sentence);
+    let mut output = told(done, sentence);
     match snapshot(native, &Value::Null).await {
         Ok(view) => {
             output.blocks.extend(view.blocks);
-            output.meta.extend(view.meta);
+            for (key, value) in view.meta {
+                output.add_meta(&key, value);
+            }
         }
         // The action has happened, so this is no failure.
         Err(error) => output
@@ -221,30 +225,31 @@ fn notes(output: &Output) -> Args {
 }
 
 /// BrowserMCP's sentence where it is true, and then what a snapshot would not show, such as a dialog.
-fn told(done: &Output, sentence: String) -> Output {
-    let (lead, news) = unmark(text_of(done));
-    let mut text = match lead.find("Did not press Enter") {
-        Some(at) => format!("{sentence}. {}", &lead[at..]),
-        None if lead == tabwright_core::NOT_MOVED => lead.into(),
-        None => sentence,
-    };
-    let is_news = |line: &&str| match line.starts_with("Now at ") {
-        true => done.meta.contains_key("_http_status"),
-        false => !line.starts_with("The address is now "),
-    };
-    let news = news.lines().filter(is_news).collect::<Vec<_>>().join("\n");
-    if !news.is_empty() {
-        text = format!("{text}\n{}", mark(&reword_news(&news, NEWS)));
+fn told((done, details): (Output, Details), sentence: String) -> Output {
+    let mut text = sentence;
+    if let Some(mut outcome) = details.outcome {
+        if outcome.submission == Some(Submission::Skipped) {
+            text = format!("{text}. {}", render::submission_sentence(Submission::Skipped));
+        } else if outcome.deed == Deed::Stayed {
+            text = render::sentence(&outcome.deed);
+        }
+        // The snapshot that follows shows where the tab is.
+        outcome.arrival.take_if(|arrival| {
+            !matches!(arrival, Arrival::Failed(_)) && arrival.error_status().is_none()
+        });
+        let news = render::news(&outcome, &ADVICE).join("\n");
+        if !news.is_empty() {
+            text = format!("{text}\n{}", mark(&news));
+        }
     }
-    Output { error: None, blocks: vec![Block::Text(text)], meta: notes(done) }
+    Output { error: None, blocks: vec![Block::Text(text)], meta: notes(&done) }
 }
 
 async fn snapshot(native: &dyn Native, offset: &Value) -> Result<Output> {
-    let view = native.ok("snapshot", json!({ "max_chars": MAX_CHARS, "offset": offset })).await?;
-    let page = unmark(text_of(&view)).1;
-    let [url, title] = ["URL", "Page"].map(|name| header(page, name).unwrap_or(""));
-    let tree = page.lines().skip(3).collect::<Vec<_>>().join("\n");
-    let tree = tree.trim_start_matches('\n');
+    let (view, details) =
+        native.detailed("snapshot", json!({ "max_chars": MAX_CHARS, "offset": offset })).await?;
+    let (ViewHeading { url, title, .. }, tree) =
+        (details.heading.unwrap_or_default(), details.page_text);
     let text =
         format!("- Page URL: {url}\n- Page Title: {title}\n- Page Snapshot\n```yaml\n{tree}\n```");
     Ok(Output { error: None, blocks: vec![Block::Text(mark(&text))], meta: notes(&view) })

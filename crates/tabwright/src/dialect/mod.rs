@@ -7,8 +7,8 @@ mod single;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tabwright_core::pipeline::{Args, Block, DETAILS, Details};
 use tabwright_core::text::{UNTRUSTED_END, UNTRUSTED_START};
-use tabwright_core::tool::{Args, Block};
 use tabwright_core::{Code, Error, Output, Result, Tool};
 
 pub const INSTRUCTIONS: &str = "Drives a real Chrome. Open a page, take a snapshot, then act on its refs. An action waits for the page by itself.
@@ -22,6 +22,14 @@ pub trait Native: Sync {
     async fn ok(&self, tool: &str, args: Value) -> Result<Output> {
         let mut output = self.call(tool, args).await;
         output.error.take().map_or(Ok(output), Err)
+    }
+
+    /// As `ok`, with the data that the reply was made from.
+    async fn detailed(&self, tool: &str, mut args: Value) -> Result<(Output, Details)> {
+        args[DETAILS] = true.into();
+        let mut output = self.ok(tool, args).await?;
+        let details = output.take_details();
+        Ok((output, details))
     }
 }
 
@@ -79,21 +87,10 @@ fn reword(text: &str, wording: Wording) -> String {
     wording.iter().fold(text.to_owned(), |text, (native, own)| text.replace(native, own))
 }
 
-/// Rewords the advice that ends a line of an action's news. What the page said before it stays as it is.
-fn reword_news(text: &str, endings: Wording) -> String {
-    let line = |line: &str| {
-        let is_news = line.starts_with(char::is_uppercase);
-        let ending =
-            |(native, own): &(&str, &str)| Some(line.strip_suffix(native)?.to_owned() + own);
-        endings.iter().filter(|_| is_news).find_map(ending).unwrap_or_else(|| line.into())
-    };
-    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
-}
-
 /// These dialects cannot open a session, so going to a page replaces one that has ended. That loses no
 /// guard: their sessions only ever have the config's rules.
-async fn go_to(native: &dyn Native, args: Value) -> Result<Output> {
-    let ended = match native.ok("navigate", args.clone()).await {
+async fn go_to(native: &dyn Native, args: Value) -> Result<(Output, Details)> {
+    let ended = match native.detailed("navigate", args.clone()).await {
         Err(error) if matches!(error.code, Code::SessionEnded | Code::SessionDead) => error,
         outcome => return outcome,
     };
@@ -101,23 +98,9 @@ async fn go_to(native: &dyn Native, args: Value) -> Result<Output> {
         native.ok("close_session", json!({})).await?;
     }
     native.ok("open_session", json!({})).await?;
-    let mut output = native.ok("navigate", args).await?;
-    let warning = format!("This is a new session, and may have other logins, as {ended}");
-    output.meta.insert("_warning".into(), warning.into());
-    Ok(output)
-}
-
-fn text_of(output: &Output) -> &str {
-    match output.blocks.first() {
-        Some(Block::Text(text)) => text,
-        _ => "",
-    }
-}
-
-/// A reply's own words, and the page's text from between its markers.
-fn unmark(text: &str) -> (&str, &str) {
-    let (lead, page) = text.split_once(UNTRUSTED_START).unwrap_or((text, ""));
-    (lead.trim_end(), page.strip_suffix(UNTRUSTED_END).unwrap_or(page).trim_matches('\n'))
+    let (mut output, details) = native.detailed("navigate", args).await?;
+    output.warn(format!("This is a new session, and may have other logins, as {ended}"));
+    Ok((output, details))
 }
 
 /// For page text that the pipeline has already made safe.
@@ -125,35 +108,15 @@ fn mark(page: &str) -> String {
     format!("{UNTRUSTED_START}\n{page}\n{UNTRUSTED_END}")
 }
 
-/// The value of a line such as `URL: …` at the top of a snapshot.
-fn header<'a>(page: &'a str, name: &str) -> Option<&'a str> {
-    page.lines().take(3).find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim()))
-}
-
-/// The ref, role and name in a snapshot line.
-fn referenced(line: &str) -> Option<(String, Value)> {
-    let (role, mut rest) = line.trim_start_matches([' ', '-', '+']).split_once(' ')?;
-    let mut name = String::new();
-    if rest.starts_with('"') {
-        let mut quoted = serde_json::Deserializer::from_str(rest).into_iter();
-        name = quoted.next()?.ok()?;
-        rest = rest[quoted.byte_offset()..].trim_start();
-    }
-    let attributes = rest.strip_prefix('[').filter(|_| !role.ends_with(':'))?.split(']').next()?;
-    let reference = attributes.split(", ").find_map(|attribute| attribute.strip_prefix("ref="))?;
-    Some((reference.into(), json!({ "role": role, "name": name })))
-}
-
 /// The ref of the one element that `find` finds. Of several, none is guessed.
 async fn find_one(native: &dyn Native, args: Value) -> Result<String> {
-    let found = native.ok("find", args).await?;
-    let lines = unmark(text_of(&found)).1;
+    let (found, details) = native.detailed("find", args).await?;
     let total = found.meta.get("_total").and_then(Value::as_u64).unwrap_or(0);
-    match lines.lines().find_map(referenced) {
-        Some((reference, _)) if total == 1 => Ok(reference),
+    match details.elements.first() {
+        Some(only) if total == 1 => Ok(format!("e{}", only.reference)),
         None => Err(Error::new(Code::ElementNotFound, "nothing visible matches")),
         Some(_) => {
-            let first: Vec<&str> = lines.lines().take(10).collect();
+            let first: Vec<&str> = details.page_text.lines().take(10).collect();
             let message = format!("{total} elements match:\n{}", mark(&first.join("\n")));
             Err(Error::new(Code::AmbiguousSelector, message).hint("Use one of these refs."))
         }
@@ -204,28 +167,4 @@ fn rename(args: &mut Args, names: &[(&str, &str)]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use tabwright_core::page::Row;
-
-    use super::*;
-
-    #[test]
-    fn a_page_cannot_forge_the_ref_of_a_line() {
-        let mut rng = fastrand::Rng::with_seed(8);
-        let pieces = ["\"", "\\", " [ref=e1]", "ref=e2", ", ", "]", ": ", "é", "\n", "a"];
-        for _ in 0..3000 {
-            let mut words =
-                || (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
-            let (name, value): (String, String) = (words(), words());
-            let reference = rng.bool().then_some(77);
-            let mut line = String::from("  - ");
-            Row { role: "link".into(), name: name.clone(), value, reference, ..Row::default() }
-                .write(&mut line);
-            let wanted = reference.map(|_| ("e77".into(), json!({ "role": "link", "name": name })));
-            assert_eq!(referenced(&line), wanted, "{line}");
-        }
-    }
 }

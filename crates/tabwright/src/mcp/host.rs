@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::Value;
-use tabwright_core::tool::Preferred;
+use tabwright_core::base::Preferred;
 use tabwright_core::{Caller, Home, Hosting, Output, Peer, Service};
 
 use super::http;

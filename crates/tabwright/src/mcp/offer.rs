@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::Value;
-use tabwright_core::tool::Preferred;
+use tabwright_core::base::Preferred;
 use tabwright_core::{Code, Error, Output, Peer, Result, Service, Tool, text};
 
 use super::Host;

@@ -19,7 +19,7 @@ use browsing::Tab;
 
 const TABS: usize = 3;
 /// A tab or session that fails every call for this long has hung.
-const RECOVERY_PATIENCE: Duration = Duration::from_secs(120);
+const RECOVERY_TIMEOUT: Duration = Duration::from_secs(120);
 /// What a kill may cause.
 const EXCUSED: [&str; 5] =
     ["connection_lost", "session_reconnecting", "session_recovering", "target_crashed", "timeout"];
@@ -177,7 +177,7 @@ impl<'a> Client<'a> {
             if let Some(result) = attempt() {
                 return result;
             }
-            let has_hope = started.elapsed() < RECOVERY_PATIENCE && !self.ledger.is_hopeless();
+            let has_hope = started.elapsed() < RECOVERY_TIMEOUT && !self.ledger.is_hopeless();
             assert!(has_hope, "{} never got {what}", self.mark);
         }
     }

@@ -2,15 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
+use super::super::launch::flags;
 use super::Remote;
-use crate::browser::launch::flags;
+use crate::base::text;
 
 pub(super) const DOWNLOADS: &str = "se:downloadsEnabled";
 
 /// Ours, with the profile's laid over them. `slots` are the stereotypes of the Grid's slots.
 pub(super) fn wanted(remote: &Remote, given: &Map<String, Value>, slots: &[Value]) -> Value {
     let browser = given.get("browserName").cloned().unwrap_or("chrome".into());
-    let is_edge = browser.as_str().is_some_and(|name| crate::text::mentions(name, "edge"));
+    let is_edge = browser.as_str().is_some_and(|name| text::mentions(name, "edge"));
     let mut wanted = json!({
         "browserName": browser,
         "unhandledPromptBehavior": "ignore",

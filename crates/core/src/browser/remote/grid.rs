@@ -11,17 +11,17 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::capabilities::{self, DOWNLOADS};
-use super::endpoint::GridOptions;
 use super::leases::Lease;
-use super::{Endpoint, socket};
+use super::socket;
+use crate::base::config::{Endpoint, GridOptions};
+use crate::base::{Code, Error, Result, platform};
 use crate::cdp::Transport;
-use crate::{Code, Error, Result, platform};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// For a node to start its browser, once the request has left the queue.
-const START_PATIENCE: Duration = Duration::from_secs(90);
+const START_TIMEOUT: Duration = Duration::from_secs(90);
 const QUEUE_POLL: Duration = Duration::from_millis(500);
-const FETCH_PATIENCE: Duration = Duration::from_secs(600);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
 /// A download comes as one JSON string.
 const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
 
@@ -66,13 +66,13 @@ impl Grid {
         method: Method,
         path: &[&str],
         body: Option<Value>,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<(StatusCode, Value)> {
         let mut url = self.endpoint.url.clone();
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path);
         }
-        let mut request = self.client.request(method, url).timeout(patience);
+        let mut request = self.client.request(method, url).timeout(timeout);
         if let Some(body) = body {
             // The Grid refuses JSON that names no charset.
             request = request
@@ -90,7 +90,7 @@ impl Grid {
     }
 
     async fn get(&self, path: &[&str]) -> Result<(StatusCode, Value)> {
-        self.ask(Method::GET, path, None, PATIENCE).await
+        self.ask(Method::GET, path, None, REQUEST_TIMEOUT).await
     }
 
     fn refusal(&self, status: StatusCode, value: &Value) -> Error {
@@ -116,7 +116,7 @@ impl Grid {
     pub async fn start(&self, wanted: Value, slots: &[Value]) -> Result<GridSession> {
         let body = json!({ "capabilities": { "alwaysMatch": wanted, "firstMatch": [{}] } });
         let request =
-            self.ask(Method::POST, &["session"], Some(body), self.options.wait + START_PATIENCE);
+            self.ask(Method::POST, &["session"], Some(body), self.options.wait + START_TIMEOUT);
         let (status, value) = tokio::select! {
             biased;
             answer = request => answer?,
@@ -163,19 +163,20 @@ impl Grid {
     }
 
     fn full(&self, wanted: &Value, slots: &[Value]) -> Error {
-        let (place, browser) = (self.endpoint.origin(), &wanted["browserName"]);
+        let (origin, browser) = (self.endpoint.origin(), &wanted["browserName"]);
         match capabilities::fitting(slots, browser).next() {
             Some(_) => socket::no_capacity(format!(
-                "the Grid at {place} is full: no free slot fits the profile's capabilities"
+                "the Grid at {origin} is full: no free slot fits the profile's capabilities"
             )),
-            None => socket::no_capacity(format!("the Grid at {place} has no node up that offers {browser}"))
+            None => socket::no_capacity(format!("the Grid at {origin} has no node up that offers {browser}"))
                 .hint("Call again later. If the Grid starts nodes on demand, the user can raise the profile's grid_wait_seconds."),
         }
     }
 
     /// If this fails, the session's node is gone, or will end it as idle.
     async fn delete(&self, id: &str) {
-        if let Err(error) = self.ask(Method::DELETE, &["session", id], None, PATIENCE).await {
+        if let Err(error) = self.ask(Method::DELETE, &["session", id], None, REQUEST_TIMEOUT).await
+        {
             tracing::warn!(%error, "cannot delete a Grid session");
         }
     }
@@ -188,7 +189,7 @@ impl GridSession {
             Some(url) => (url, endpoint.headers()),
             None => (announced.clone(), HeaderMap::new()),
         };
-        socket::open(endpoint, &url, headers, PATIENCE).await
+        socket::open(endpoint, &url, headers, REQUEST_TIMEOUT).await
     }
 
     /// A Grid that ends a session may leave its socket open.
@@ -216,7 +217,7 @@ impl GridSession {
         // The route that serves a plain file fails on a name with a space.
         let (path, body) = (["session", &self.lease.id, "se", "files"], json!({ "name": name }));
         let (status, mut value) =
-            self.grid.ask(Method::POST, &path, Some(body), FETCH_PATIENCE).await?;
+            self.grid.ask(Method::POST, &path, Some(body), FETCH_TIMEOUT).await?;
         let Some(Value::String(archive)) = value.get_mut("contents").map(Value::take) else {
             return Err(self.grid.refusal(status, &value));
         };

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use tabwright_store::Table;
 use url::Url;
 
-use crate::{Hosting, Result, Service};
+use crate::base::{Hosting, Result};
+use crate::browser::BrowserHost;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Lease {
@@ -21,16 +22,16 @@ pub(super) struct Lease {
 #[derive(Default)]
 pub(crate) struct Leases(Mutex<HashMap<String, Lease>>);
 
-async fn saved(service: &Service) -> Result<Option<Table<Lease>>> {
-    if service.hosting() != Hosting::Daemon {
+async fn saved(host: &dyn BrowserHost) -> Result<Option<Table<Lease>>> {
+    if host.resources().hosting != Hosting::Daemon {
         return Ok(None);
     }
-    Ok(Some(service.store().await?.table("grid-sessions")))
+    Ok(Some(host.resources().store().await?.table("grid-sessions")))
 }
 
 impl Leases {
-    pub(super) async fn get(&self, service: &Service, key: &str) -> Result<Option<Lease>> {
-        match saved(service).await? {
+    pub(super) async fn get(&self, host: &dyn BrowserHost, key: &str) -> Result<Option<Lease>> {
+        match saved(host).await? {
             Some(table) => Ok(table.get("", key)?),
             None => Ok(self.0.lock().get(key).cloned()),
         }
@@ -38,11 +39,11 @@ impl Leases {
 
     pub(super) async fn set(
         &self,
-        service: &Service,
+        host: &dyn BrowserHost,
         key: &str,
         lease: Option<Lease>,
     ) -> Result<()> {
-        match (saved(service).await?, lease) {
+        match (saved(host).await?, lease) {
             (Some(table), Some(lease)) => table.put("", key, &lease)?,
             (Some(table), None) => drop(table.delete("", key)?),
             (None, Some(lease)) => drop(self.0.lock().insert(key.into(), lease)),

@@ -1,7 +1,6 @@
 //! A browser on another machine: a hosted one behind a WebSocket, or a session of a Selenium Grid.
 
 mod capabilities;
-mod endpoint;
 mod grid;
 mod leases;
 mod socket;
@@ -11,16 +10,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-pub use endpoint::{Endpoint, Unquoted};
+use super::backend::{Capability, Link};
+use super::{BrowserBackend, BrowserHost};
+use crate::base::config::Endpoint;
+use crate::base::{Caller, Config, Error, LogFailure, Result};
+use crate::cdp::{self, Cdp, Transport};
 use grid::Grid;
 pub use grid::GridSession;
 pub(crate) use leases::Leases;
-
-use super::backend::{Backend, Capability, Link};
-use crate::cdp::{Cdp, Transport};
-use crate::{Caller, Config, Error, Result, Service};
 
 /// Well within the shortest idle time that a Grid can be given, which is 10 s.
 const HEARTBEAT: Duration = Duration::from_secs(3);
@@ -35,13 +33,13 @@ pub struct Remote {
 
 /// Where the browser at the other end of a link runs.
 #[derive(Clone)]
-pub enum Place {
+pub enum BrowserLocation {
     Here,
     Hosted,
     Grid(Arc<GridSession>),
 }
 
-impl Place {
+impl BrowserLocation {
     /// Its disk is not ours, and is lost with it.
     pub fn is_remote(&self) -> bool {
         !matches!(self, Self::Here)
@@ -53,7 +51,7 @@ impl Place {
             loop {
                 tokio::time::sleep(HEARTBEAT).await;
                 tokio::select! {
-                    _ = cdp.run("Browser.getVersion", json!({})) => {}
+                    _ = cdp.send(cdp::browser::GetVersion {}) => {}
                     () = self.given_up() => return cdp.disconnect(),
                 }
             }
@@ -95,18 +93,25 @@ impl Remote {
     }
 
     /// As the config has it now, so that a session which recovers uses a token that has been renewed.
-    fn endpoint(&self, service: &Service) -> Endpoint {
-        let current =
-            service.config().ok().and_then(|config| config.profile(&self.profile)?.endpoint());
+    fn endpoint(&self, host: &dyn BrowserHost) -> Endpoint {
+        let current = host
+            .resources()
+            .config()
+            .ok()
+            .and_then(|config| config.profile(&self.profile)?.endpoint());
         current
             .filter(|current| current.origin() == self.endpoint.origin())
             .unwrap_or_else(|| self.endpoint.clone())
     }
 
     /// The Grid session that this profile had, if it still answers, or else a new one.
-    async fn join_grid(&self, service: &Service, grid: Grid) -> Result<(Transport, GridSession)> {
-        let (leases, key) = (&service.browsers.leases, self.key());
-        let held = leases.get(service, &key).await?.map(|lease| grid.session(lease));
+    async fn join_grid(
+        &self,
+        host: &dyn BrowserHost,
+        grid: Grid,
+    ) -> Result<(Transport, GridSession)> {
+        let (leases, key) = (&host.browsers().leases, self.key());
+        let held = leases.get(host, &key).await?.map(|lease| grid.session(lease));
         // First, as while the Grid itself is out of reach the session may well be there.
         let slots = grid.slots().await?;
         if let Some(session) = &held
@@ -115,18 +120,18 @@ impl Remote {
             return Ok((transport, session.clone()));
         }
         if let Some(lost) = held {
-            leases.set(service, &key, None).await?;
+            leases.set(host, &key, None).await?;
             tokio::spawn(async move { lost.delete().await });
         }
         let session =
             grid.start(capabilities::wanted(self, grid.capabilities(), &slots), &slots).await?;
-        leases.set(service, &key, Some(session.lease.clone())).await?;
+        leases.set(host, &key, Some(session.lease.clone())).await?;
         Ok((session.connect().await?, session))
     }
 }
 
 #[async_trait]
-impl Backend for Remote {
+impl BrowserBackend for Remote {
     fn key(&self) -> String {
         format!("{} {}", self.endpoint.origin(), self.profile)
     }
@@ -135,9 +140,14 @@ impl Backend for Remote {
         true
     }
 
+    /// A Grid's queue can take minutes, and is left by hanging up.
+    fn can_abandon_connecting(&self) -> bool {
+        true
+    }
+
     /// A service that is full or restarting is worth a longer wait.
-    fn patience(&self, error: &Error) -> Duration {
-        if error.retryable { Duration::from_secs(300) } else { super::backend::PATIENCE }
+    fn reconnect_timeout(&self, error: &Error) -> Duration {
+        if error.retryable { Duration::from_secs(300) } else { super::backend::RECONNECT_TIMEOUT }
     }
 
     fn description(&self) -> &str {
@@ -152,25 +162,25 @@ impl Backend for Remote {
         }
     }
 
-    async fn connect(&self, service: &Service) -> Result<Link> {
-        let endpoint = self.endpoint(service);
+    async fn connect(&self, host: &dyn BrowserHost) -> Result<Link> {
+        let endpoint = self.endpoint(host);
         let (transport, place) = match Grid::at(&endpoint)? {
             Some(grid) => {
-                let (transport, session) = Box::pin(self.join_grid(service, grid)).await?;
-                (transport, Place::Grid(Arc::new(session)))
+                let (transport, session) = Box::pin(self.join_grid(host, grid)).await?;
+                (transport, BrowserLocation::Grid(Arc::new(session)))
             }
-            None => (Box::pin(socket::open_hosted(&endpoint)).await?, Place::Hosted),
+            None => (Box::pin(socket::open_hosted(&endpoint)).await?, BrowserLocation::Hosted),
         };
         Ok(Link { transport, session: None, pid: None, place })
     }
 
-    async fn release(&self, service: &Service) {
-        let (leases, key) = (&service.browsers.leases, self.key());
+    async fn release(&self, host: &dyn BrowserHost) {
+        let (leases, key) = (&host.browsers().leases, self.key());
         if let (Ok(Some(grid)), Ok(Some(lease))) =
-            (Grid::at(&self.endpoint(service)), leases.get(service, &key).await)
+            (Grid::at(&self.endpoint(host)), leases.get(host, &key).await)
         {
             grid.session(lease).delete().await;
-            let _ = leases.set(service, &key, None).await;
+            leases.set(host, &key, None).await.or_log("forget a Grid session");
         }
     }
 }

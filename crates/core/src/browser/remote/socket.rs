@@ -2,22 +2,23 @@
 
 use std::time::Duration;
 
+use async_tungstenite::tungstenite;
 use async_tungstenite::tungstenite::client::IntoClientRequest;
-use async_tungstenite::tungstenite::{self, http::StatusCode};
+use async_tungstenite::tungstenite::http::StatusCode;
 use futures::{SinkExt, StreamExt};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Endpoint;
-use crate::cdp::Transport;
-use crate::{Code, Error, Result};
+use crate::base::config::Endpoint;
+use crate::base::{Code, Error, Result};
+use crate::cdp::{self, Command as _, Transport};
 
 /// A host starts its browser during the handshake.
-const HOSTED_PATIENCE: Duration = Duration::from_secs(60);
+const HOSTED_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) async fn open_hosted(endpoint: &Endpoint) -> Result<Transport> {
-    open(endpoint, &endpoint.url, endpoint.headers(), HOSTED_PATIENCE).await
+    open(endpoint, &endpoint.url, endpoint.headers(), HOSTED_TIMEOUT).await
 }
 
 /// Returns once a browser has answered, since a proxy accepts the socket before it knows that there is one.
@@ -25,7 +26,7 @@ pub(super) async fn open(
     endpoint: &Endpoint,
     url: &Url,
     headers: HeaderMap,
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<Transport> {
     let failed = |cause| match cause {
         tungstenite::Error::Http(reply) => refusal(
@@ -39,8 +40,12 @@ pub(super) async fn open(
         let mut request = url.as_str().into_client_request().map_err(failed)?;
         request.headers_mut().extend(headers);
         let mut transport = Transport::web_socket(request).await.map_err(failed)?;
-        let hello = json!({ "id": 1, "method": "Browser.getVersion" });
-        let _ = transport.outgoing.send(hello.to_string()).await;
+        let hello = json!({ "id": 1, "method": cdp::browser::GetVersion::METHOD });
+        transport
+            .outgoing
+            .send(hello.to_string())
+            .await
+            .map_err(|cause| unreachable(endpoint, &cause))?;
         while let Some(message) = transport.incoming.next().await {
             if serde_json::from_slice::<Value>(&message).is_ok_and(|reply| reply["id"] == 1) {
                 return Ok(transport);
@@ -48,9 +53,8 @@ pub(super) async fn open(
         }
         Err(launch_failed(endpoint, "closed its debugging socket before a browser answered"))
     };
-    let silent =
-        || launch_failed(endpoint, &format!("gave no browser in {} s", patience.as_secs()));
-    tokio::time::timeout(patience, greet).await.map_err(|_| silent())?
+    let silent = || launch_failed(endpoint, &format!("gave no browser in {} s", timeout.as_secs()));
+    tokio::time::timeout(timeout, greet).await.map_err(|_| silent())?
 }
 
 pub(super) fn launch_failed(endpoint: &Endpoint, what: &str) -> Error {

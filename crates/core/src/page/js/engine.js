@@ -13,6 +13,7 @@ import { scrollWithin } from "./input/scroll.js";
 import { currentRoute } from "./locate/context.js";
 import { search, select, standIn } from "./locate/query.js";
 import { acknowledge, descriptionAmong, descriptionOf, entries, entryOf, idFor, isIntact, sight } from "./locate/refs.js";
+import { takeDownloadCount, watchDownloadLinks } from "./settle/downloads.js";
 import { noteAction, noteInsertion, waitUntilQuiet } from "./settle/quiet.js";
 import { nextTask } from "./settle/schedule.js";
 import { drawnBoxes, maskField } from "./view/masking.js";
@@ -115,8 +116,15 @@ const methods = {
     if (!entries.length) await leaveTaskOfCall();
     return wholeView(scope ? elementFor(scope) : null, urls);
   },
-  /** @param {number} maxWaitMs @param {boolean} onlyTextSent */
-  waitUntilQuiet: (maxWaitMs, onlyTextSent) => waitUntilQuiet(acted.on, maxWaitMs, onlyTextSent),
+  /** @param {number} maxWaitMs */
+  waitUntilQuiet: (maxWaitMs) => waitUntilQuiet(acted.on, maxWaitMs, false),
+  /** Waits as `waitUntilQuiet` does, and counts the downloads that an action has asked for.
+   * @param {number} maxWaitMs @param {boolean} onlyTextSent @param {number} actionAgeMs */
+  async settle(maxWaitMs, onlyTextSent, actionAgeMs) {
+    const actionBegan = performance.now() - actionAgeMs;
+    await waitUntilQuiet(acted.on, maxWaitMs, onlyTextSent);
+    return takeDownloadCount(actionBegan);
+  },
   /** @param {boolean} scanned CDP has looked for what a walk cannot see. */
   changes(scanned) {
     if (acted.on?.isConnected) acknowledge(acted.on, acted.route);
@@ -338,7 +346,8 @@ export function createEngine() {
   // A page restored from the back-forward cache still has the engine of its last visit.
   const world = /** @type {{retire?: () => void}} */ (globalThis);
   world.retire?.();
-  world.retire = () => (stopWatching(), disarm());
+  const stopWatchingLinks = watchDownloadLinks();
+  world.retire = () => (stopWatching(), stopWatchingLinks(), disarm());
   observe(document);
   return {
     element: elementFor,

@@ -1,7 +1,7 @@
 //! The console and the network log.
 
 use serde_json::{Value, json};
-use tabwright_core::tool::Args;
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Error, Output, Result};
 
 use super::{rename_fields, take_action, take_count, take_flag, take_list, take_word};

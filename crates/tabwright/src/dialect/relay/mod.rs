@@ -8,7 +8,7 @@ mod tabs;
 mod target;
 
 use serde_json::{Value, json};
-use tabwright_core::tool::{Args, Block};
+use tabwright_core::pipeline::{Args, Block};
 use tabwright_core::{Error, Output, Peer, Result, Tool, run_batch};
 
 pub use page::enveloped;
@@ -95,7 +95,9 @@ impl Relay<'_> {
             "chrome_navigate" => tabs::navigate(native, args, opens).await,
             "chrome_switch_tab" => tabs::switch(native, args).await,
             "chrome_close_tabs" => tabs::close(native, args).await,
-            "chrome_workspace" | "chrome_group" => tabs::place(native, tool, args).await,
+            "chrome_workspace" | "chrome_group" => {
+                tabs::workspace_or_group(native, tool, args).await
+            }
             "chrome_console" => logs::console(native, args).await,
             "chrome_network" => logs::network(native, args).await,
             "chrome_self_reload" => self_reload(&args).await,

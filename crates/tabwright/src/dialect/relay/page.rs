@@ -1,11 +1,12 @@
 //! The tools that read a page or act on it.
 
 use serde_json::{Value, json};
-use tabwright_core::tool::{Args, Block};
+use tabwright_core::page::Target;
+use tabwright_core::pipeline::{Args, Block};
 use tabwright_core::{Error, Output, Result};
 
 use super::{reply, take_action, take_flag, take_word};
-use crate::dialect::{Native, find_one, header, referenced, rename, text_of, unmark, with_value};
+use crate::dialect::{Native, find_one, rename, with_value};
 
 /// The most that Chrome draws. chrome-relay never scales a picture unasked.
 const UNSCALED: u32 = 16_000;
@@ -90,10 +91,7 @@ async fn evaluate(native: &dyn Native, args: Args) -> Result<Output> {
     if let Some(tab) = tab {
         value["tabId"] = tab;
     }
-    if output.meta.shift_remove("_result_type").is_some_and(|kind| kind == "array") {
-        // The advice against arrays is for models.
-        output.meta.shift_remove("_warning");
-    }
+    output.meta.shift_remove("_result_type");
     Ok(with_value(output, &value))
 }
 
@@ -131,13 +129,14 @@ async fn viewport(native: &dyn Native, mut args: Args) -> Result<Output> {
     native.ok("viewport", args.into()).await
 }
 
-/// A snapshot as JSON, with a map of its refs.
-pub fn enveloped(output: Output) -> Output {
-    let text = text_of(&output);
-    let [title, url, tab] = ["Page", "URL", "Tab"].map(|name| header(unmark(text).1, name));
-    let is_row = |line: &&str| line.trim_start().starts_with(['-', '+']);
-    let refs: Args = text.lines().filter(is_row).filter_map(referenced).collect();
-    let envelope =
-        json!({ "title": title, "url": url, "tabId": tab, "snapshot": text, "refs": refs });
+/// A snapshot as JSON, with a map of its refs. The call must have asked for details.
+pub fn enveloped(mut output: Output) -> Output {
+    let details = output.take_details();
+    let entry = |element: &Target| {
+        (format!("e{}", element.reference), json!({ "role": element.role, "name": element.name }))
+    };
+    let refs: Args = details.elements.iter().map(entry).collect();
+    let heading = json!(details.heading);
+    let envelope = json!({ "title": heading["title"], "url": heading["url"], "tabId": heading["tab"], "snapshot": output.value(), "refs": refs });
     with_value(output, &envelope)
 }

@@ -1,7 +1,7 @@
 //! Tabs, windows and groups.
 
 use serde_json::{Value, json};
-use tabwright_core::tool::Args;
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Error, Output, Result};
 
 use super::target::tab_id;
@@ -98,18 +98,22 @@ pub(super) async fn close(native: &dyn Native, mut args: Args) -> Result<Output>
 }
 
 /// `kind` is `workspace` or `group`.
-pub(super) async fn place(native: &dyn Native, kind: &str, mut args: Args) -> Result<Output> {
+pub(super) async fn workspace_or_group(
+    native: &dyn Native,
+    kind: &str,
+    mut args: Args,
+) -> Result<Output> {
     let tabs = ["tabIds", "tabs"].map(|name| take_list(&mut args, name)).concat();
     if !tabs.is_empty() {
         args.insert("tabs".into(), tabs.iter().map(|id| tab_id(id)).collect());
     }
     let done = native.ok(kind, args.into()).await?;
-    let counted = |place: Value| {
-        let mut place = rename_fields(place, FIELDS);
-        if let Some(count) = place["tabIds"].as_array().map(Vec::len) {
-            place["tabCount"] = count.into();
+    let counted = |entry: Value| {
+        let mut entry = rename_fields(entry, FIELDS);
+        if let Some(count) = entry["tabIds"].as_array().map(Vec::len) {
+            entry["tabCount"] = count.into();
         }
-        place
+        entry
     };
     let value = match done.value() {
         Value::Array(all) => {

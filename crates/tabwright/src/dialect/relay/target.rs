@@ -1,7 +1,7 @@
 //! Which tab a call means: one by its id, or that of a workspace or a group.
 
 use serde_json::Value;
-use tabwright_core::tool::Args;
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Code, Error, Result};
 
 use super::{same_session, take_word};
@@ -90,19 +90,19 @@ impl Target {
         }
         let mut listing = same_session(args);
         listing.insert("action".into(), "list".into());
-        let places = items(&native.ok(kind, listing.into()).await?);
+        let entries = items(&native.ok(kind, listing.into()).await?);
         let is_it =
-            |place: &&Value| place["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name));
+            |entry: &&Value| entry["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name));
         let missing = |why: String| {
             Error::new(Code::TargetNotFound, why).hint(format!(
                 "`tabwright {kind} list` shows them, and `tabwright {kind} create` makes one."
             ))
         };
-        let place = places
+        let entry = entries
             .iter()
             .find(is_it)
             .ok_or_else(|| missing(format!("there is no {kind} `{name}`")))?;
-        let tab = place["target_id"].as_str();
+        let tab = entry["target_id"].as_str();
         self.set(
             args,
             "target_id",

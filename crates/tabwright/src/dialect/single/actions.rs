@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::tool::Args;
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Error, Result, Tool};
 
 use crate::dialect::rename;

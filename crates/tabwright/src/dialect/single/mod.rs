@@ -3,20 +3,21 @@
 mod actions;
 
 use serde_json::{Value, json};
-use tabwright_core::tool::{Args, Block};
+use tabwright_core::pipeline::render::{self, Advice};
+use tabwright_core::pipeline::{Args, Block, DETAILS, Details};
 use tabwright_core::{Code, Error, Output, Result, Tool};
 
 use super::{
-    Native, Wording, find_one, go_to, items, latest, mark, rename, reword_news, source_of,
-    text_of_entry, with_value,
+    Native, Wording, find_one, go_to, items, latest, mark, rename, source_of, text_of_entry,
+    with_value,
 };
 pub use actions::tool;
 use actions::{fit, take, translate};
 
 const MAX_CONSOLE_CHARS: usize = 3000;
 
-const NEWS: Wording =
-    &[("; switch_tab goes there", "; tab_switch goes there"), ("; list_downloads follows it", "")];
+const ADVICE: Advice =
+    Advice { new_tab: "; tab_switch goes there", download: "", ..Advice::NATIVE };
 pub const WORDING: Wording = &[
     ("the dialog tool", "the dialog action"),
     ("switch_tab", "tab_switch"),
@@ -57,8 +58,8 @@ pub async fn call(native: &dyn Native, tool: &Tool, mut given: Value) -> Result<
         args.insert("tab".into(), tab_at(native, index as usize).await?);
         rename(&mut args, &[("tab", "target_id")])?;
     }
-    let mut output = match action.as_str() {
-        "open" => go_to(native, args.into()).await?,
+    let output = match action.as_str() {
+        "open" => with_own_advice(go_to(native, args.into()).await?),
         "screenshot" => screenshot(native, args).await?,
         "console" => console(native).await?,
         "close" => match native.ok(target, args.into()).await {
@@ -83,12 +84,26 @@ pub async fn call(native: &dyn Native, tool: &Tool, mut given: Value) -> Result<
             let tab = as_tab(done.value());
             with_value(done, &tab)
         }
-        _ => native.call(target, args.into()).await,
+        _ => {
+            args.insert(DETAILS.into(), true.into());
+            let mut output = native.call(target, args.into()).await;
+            let details = output.take_details();
+            with_own_advice((output, details))
+        }
     };
-    if let Some(Block::Text(text)) = output.blocks.first_mut() {
-        *text = reword_news(text, NEWS);
-    }
     Ok(output)
+}
+
+/// Words an action's outcome again, with news that names this tool's actions.
+fn with_own_advice((mut output, details): (Output, Details)) -> Output {
+    let Some(outcome) = details.outcome else { return output };
+    let mut lines = render::news(&outcome, &ADVICE);
+    if !lines.is_empty() {
+        lines.extend(Some(details.page_text).filter(|changes| !changes.is_empty()));
+        output.blocks =
+            vec![Block::Text(format!("{}\n{}", render::lead(&outcome), mark(&lines.join("\n"))))];
+    }
+    output
 }
 
 fn as_tab(mut described: Value) -> Value {
@@ -119,7 +134,7 @@ async fn screenshot(native: &dyn Native, args: Args) -> Result<Output> {
         Err(error) if error.code == Code::FileAccessDenied && !args.contains_key("path") => {
             let mut shown = native.ok("screenshot", args.into()).await?;
             let warning = format!("It was not saved: {error}. {}", error.hint);
-            shown.meta.insert("_warning".into(), warning.into());
+            shown.warn(warning);
             Ok(shown)
         }
         outcome => outcome,

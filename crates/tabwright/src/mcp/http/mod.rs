@@ -19,7 +19,7 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use tabwright_core::tool::MAX_REQUEST_BYTES;
+use tabwright_core::pipeline::MAX_REQUEST_BYTES;
 use tabwright_core::{Error, Result, platform};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

@@ -6,8 +6,8 @@ import { standIn } from "../locate/query.js";
 import { nextTask } from "../settle/schedule.js";
 import { guardKeys } from "./guard.js";
 
-/** A refusal that waiting will not cure. @param {string} refused @param {string} hint */
-const refusal = (refused, hint) => ({ refused, hint });
+/** A refusal that waiting will not cure. @param {string | object} why As the host's `Unsuitable` is serialised. */
+const unsuitable = (why) => ({ unsuitable: why });
 
 /** A label stands for its control. @param {Element} el */
 export function controlOf(el) {
@@ -52,15 +52,12 @@ function unwritable(el) {
 function misfit(el, text, replace) {
   if (!replace) return null;
   if (el.maxLength >= 0 && el.type !== "number" && text.length > el.maxLength) {
-    return refusal(
-      `takes at most ${el.maxLength} characters, not ${text.length}`,
-      "Shorten it. For a code split over several boxes, use type_text.",
-    );
+    return unsuitable({ too_long: { most: el.maxLength, given: text.length } });
   }
   if (el instanceof HTMLInputElement && /[\r\n]/.test(text))
-    return refusal("takes one line only", "Leave out the line breaks. To press Enter, pass submit.");
+    return unsuitable("takes_one_line");
   if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text))
-    return refusal("takes a number", "Write it as 1234.5.");
+    return unsuitable("takes_number");
   return null;
 }
 
@@ -136,16 +133,13 @@ export function setValue(el, value) {
   const trial = /** @type {HTMLInputElement} */ (el.cloneNode());
   trial.value = value;
   if (el.type === "range" && (value.trim() === "" || Number(trial.value) !== Number(value))) {
-    return refusal(
-      "cannot take that value",
-      `It goes from ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}.`,
-    );
+    return unsuitable({ off_step: { min: el.min || "0", max: el.max || "100", step: el.step || "1" } });
   }
   if (el.type === "color" ? trial.value !== value.toLowerCase() : value && !trial.value) {
-    return refusal("cannot take that value", `Write it as ${FORMATS[el.type]}.`);
+    return unsuitable({ wrong_format: { format: FORMATS[el.type] } });
   }
   if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow)
-    return refusal("cannot take that value", trial.validationMessage);
+    return unsuitable({ invalid: { message: trial.validationMessage } });
   el.scrollIntoView({ block: "nearest", behavior: "instant" });
   el.focus({ preventScroll: true });
   el.value = value;
@@ -157,7 +151,7 @@ export function setValue(el, value) {
 export function chooseOptions(el, wanted) {
   const problem = unwritable(el);
   if (problem) return problem;
-  if (!el.multiple && wanted.length !== 1) return refusal("takes exactly one option", "Pass one value.");
+  if (!el.multiple && wanted.length !== 1) return unsuitable("takes_one_option");
   const options = [...el.options];
   /** @type {HTMLOptionElement[]} */
   const chosen = [];
@@ -171,12 +165,9 @@ export function chooseOptions(el, wanted) {
     const fits = tests.map((test) => options.filter(test)).find((found) => found.length);
     if (!fits) return { missing: text, options: options.map((option) => squash(option.label)) };
     if (new Set(fits.map((option) => option.value)).size > 1) {
-      return refusal(
-        "has several options with that label",
-        `Pass one of their values: ${fits.map((option) => option.value).join(", ")}.`,
-      );
+      return unsuitable({ ambiguous_option: { values: fits.map((option) => option.value) } });
     }
-    if (fits[0].matches(":disabled")) return refusal("has that option disabled", "Choose another.");
+    if (fits[0].matches(":disabled")) return unsuitable("option_disabled");
     chosen.push(fits[0]);
   }
   standIn(el).scrollIntoView({ block: "nearest", behavior: "instant" });

@@ -1,0 +1,100 @@
+//! Which files a call may read and write.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Caller, Code, Config, Error, Home, Result, platform};
+
+/// The files of one caller, under one config.
+pub struct FileAccess<'a> {
+    pub(crate) caller: &'a Caller,
+    pub(crate) config: &'a Config,
+    pub(crate) home: &'a Home,
+}
+
+impl FileAccess<'_> {
+    /// An existing file that the caller may hand to a page.
+    pub fn readable(&self, path: &str) -> Result<PathBuf> {
+        let path = self.permitted(path)?;
+        if path.exists() {
+            return Ok(path);
+        }
+        Err(Error::new(Code::FileNotFound, format!("{} does not exist", path.display()))
+            .hint(format!("A relative path starts at {}.", self.caller.cwd.display())))
+    }
+
+    /// Checks where a tool that destroys nothing is to save. Only a file with one of its own `endings` may be replaced.
+    pub fn check_output(&self, path: &str, endings: &[&str]) -> Result<()> {
+        let real = self.permitted(path)?;
+        let is_own =
+            |ending: &&str| real.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        if self.caller.is_user || !real.exists() || endings.iter().any(is_own) {
+            return Ok(());
+        }
+        let why =
+            format!("{} exists, and is not a file of the kind that this writes", real.display());
+        Err(Error::new(Code::FileAccessDenied, why)
+            .hint(format!("Use a name that ends in .{}.", endings[0])))
+    }
+
+    /// Writes an owner-only file for the caller, with any folders that it needs.
+    pub fn write(&self, path: &str, data: &[u8]) -> Result<PathBuf> {
+        let path = self.permitted(path)?;
+        let save = || {
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            platform::private_file().truncate(true).open(&path)?.write_all(data)
+        };
+        save().map_err(Error::io("write", &path))?;
+        Ok(path)
+    }
+
+    /// The real location of `path`, if the caller may use it. It need not exist yet.
+    pub fn permitted(&self, path: &str) -> Result<PathBuf> {
+        let caller = self.caller;
+        let denied = |why: String| Error::new(Code::FileAccessDenied, why);
+        let real = resolve(&caller.path(Path::new(path))).ok_or_else(|| {
+            denied(format!("{path} goes through a broken link")).hint("Give the real path.")
+        })?;
+        if caller.is_user {
+            return Ok(real);
+        }
+        if real.starts_with(self.home.path()) {
+            return Err(denied(format!("{path} is in tabwright's own folder"))
+                .hint("Use a file outside it."));
+        }
+        let user_home = caller.env.get("HOME").and_then(|home| fs::canonicalize(home).ok());
+        let too_wide = |dir: &PathBuf| {
+            dir.parent().is_none() || user_home.as_ref().is_some_and(|home| home.starts_with(dir))
+        };
+        let working = fs::canonicalize(&caller.cwd).ok().filter(|dir| !too_wide(dir));
+        let configured = self
+            .config
+            .files
+            .roots
+            .iter()
+            .filter_map(|root| fs::canonicalize(caller.path(root)).ok());
+        if working.into_iter().chain(configured).any(|root| real.starts_with(root)) {
+            return Ok(real);
+        }
+        Err(denied(format!("{} is outside the folders that tabwright may use", real.display())).hint(
+        "Use the working folder (unless that is / or the home folder), or ask the user to add the folder to [files] roots in config.toml.",
+    ))
+    }
+}
+
+/// Follows every link in the part of `path` that exists. `None` for a dangling link, which a write would follow.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            Component::CurDir => {}
+            _ => real.push(part),
+        }
+        if real.is_symlink() {
+            real = real.canonicalize().ok()?;
+        }
+    }
+    Some(real)
+}

@@ -1,0 +1,45 @@
+//! The `Fetch` domain, which pauses requests.
+
+use super::network::Request;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::cdp::{CdpEvent, Decode, Done};
+
+commands! {
+    /// With no patterns, every request is paused.
+    "Fetch.enable" => Enable { patterns: Option<Vec<Value>> } -> Done;
+    "Fetch.disable" => Disable {} -> Done;
+    "Fetch.continueRequest" => ContinueRequest { request_id: String, headers: Option<Vec<HeaderEntry>> } -> Done;
+    "Fetch.failRequest" => FailRequest { request_id: String, error_reason: &'static str } -> Done;
+    "Fetch.fulfillRequest" => FulfillRequest {
+        request_id: String,
+        response_code: u16,
+        response_phrase: Option<&'static str>,
+        response_headers: Vec<HeaderEntry>,
+        /// As base64.
+        body: String,
+    } -> Done;
+}
+
+#[derive(Clone, Serialize)]
+pub struct HeaderEntry {
+    name: String,
+    value: String,
+}
+
+impl<T: Into<String>> From<(T, T)> for HeaderEntry {
+    fn from((name, value): (T, T)) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
+}
+
+received! {
+    PausedRequest { request_id: String, request: Request, frame_id: String, resource_type: String }
+}
+
+impl Decode for PausedRequest {
+    fn decode(event: &CdpEvent<'_>) -> Option<Self> {
+        (event.method == "Fetch.requestPaused").then(|| event.parse())?
+    }
+}

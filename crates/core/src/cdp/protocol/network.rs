@@ -1,0 +1,79 @@
+//! The `Network` domain.
+
+use std::collections::BTreeMap;
+
+use crate::cdp::Done;
+
+commands! {
+    "Network.enable" => Enable {
+        max_post_data_size: Option<usize>,
+        max_total_buffer_size: Option<usize>,
+        enable_durable_messages: Option<bool>,
+    } -> Done;
+    "Network.getResponseBody" => GetResponseBody { request_id: String } -> ResponseBody;
+    "Network.setBypassServiceWorker" => SetBypassServiceWorker { bypass: bool } -> Done;
+    "Network.emulateNetworkConditions" => EmulateNetworkConditions {
+        offline: bool,
+        latency: f64,
+        download_throughput: f64,
+        upload_throughput: f64,
+    } -> Done;
+}
+
+/// A repeated header has its values on separate lines.
+pub type Headers = BTreeMap<String, String>;
+
+/// Chrome's word for a request that was called off, as by another navigation or by turning into a download.
+pub const ABORTED: &str = "net::ERR_ABORTED";
+
+received! {
+    ResponseBody { body: String, base64_encoded: bool }
+    Request { url: String, method: String, headers: Headers, post_data: Option<String> }
+    Response { status: u16, status_text: String, headers: Headers, mime_type: String, protocol: String }
+}
+
+impl Response {
+    /// The length that the decoded body will have, if the headers tell.
+    pub(crate) fn expected_length(&self) -> Option<u64> {
+        let header =
+            |wanted: &str| self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        header("content-length").filter(|_| header("content-encoding").is_none())?.1.parse().ok()
+    }
+}
+
+events! { Event:
+    "Network.requestWillBeSent" => RequestWillBeSent {
+        request_id: String,
+        loader_id: String,
+        frame_id: String,
+        #[serde(rename = "documentURL")]
+        document_url: String,
+        #[serde(rename = "type")]
+        kind: String,
+        timestamp: f64,
+        wall_time: f64,
+        request: Request,
+        redirect_response: Option<Box<Response>>,
+    }
+    "Network.requestWillBeSentExtraInfo" => RequestHeadersSent { request_id: String, headers: Headers }
+    "Network.responseReceived" => ResponseReceived { request_id: String, timestamp: f64, response: Response }
+    "Network.responseReceivedExtraInfo" => ResponseHeadersReceived { request_id: String, headers: Headers }
+    "Network.dataReceived" => DataReceived { request_id: String, data_length: u64 }
+    "Network.loadingFinished" => LoadingFinished { request_id: String, timestamp: f64 }
+    "Network.loadingFailed" => LoadingFailed {
+        request_id: String,
+        timestamp: f64,
+        error_text: String,
+        blocked_reason: Option<String>,
+    }
+    "Network.webSocketCreated" => WebSocketCreated { request_id: String, url: String }
+    "Network.webSocketHandshakeResponseReceived" => WebSocketAnswered { request_id: String, response: Response }
+}
+
+/// Why a request failed. One that a policy blocked has only the policy's name.
+pub(crate) fn failure_text(error_text: &str, blocked_reason: Option<&str>) -> String {
+    match blocked_reason {
+        Some(reason) if error_text.is_empty() => format!("blocked ({reason})"),
+        _ => error_text.into(),
+    }
+}

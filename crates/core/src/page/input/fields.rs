@@ -1,0 +1,157 @@
+//! Filling a field of any kind, and watching until it holds what it was given.
+
+use std::time::{Duration, SystemTime};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::slider::SliderRange;
+use super::{Attempt, EngineAnswer, Typing, no_effect, or_retry, unsuitable};
+use crate::base::{LogFailure, Result};
+use crate::page::locate::element::Described;
+use crate::page::{
+    Actor, Confirmation, Deed, Element, Failure, FilledAs, Performed, Symptom, Unsuitable,
+};
+
+/// How long a page that sets its state later, as frameworks do, gets to show it.
+pub(super) const EFFECT_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Field {
+    pub(super) kind: FieldKind,
+    pub text: Option<String>,
+    pub password: bool,
+    pub checked: Option<bool>,
+    pub(super) selected: Vec<String>,
+    pub(super) multiple: bool,
+    pub(super) radio: bool,
+    pub(super) is_list: bool,
+    /// It takes text, by which a combo box finds options.
+    pub(super) searches: bool,
+    pub(super) range: Option<SliderRange>,
+    pub(super) disabled: bool,
+    pub(super) origin: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum FieldKind {
+    Text,
+    /// An input that is set and not typed into, such as a date or a colour.
+    Value,
+    Select,
+    Check,
+    File,
+    #[serde(other)]
+    Other,
+}
+
+impl Element {
+    /// The control that this is the label of, or itself, with its state.
+    pub(crate) async fn field(&self) -> Result<(Self, Field)> {
+        let (control, field): (Described, Field) = self.ask("field", json!([])).await?;
+        Ok((control.within(&self.frame), field))
+    }
+}
+
+impl Actor<'_> {
+    /// Replaces what a field of any kind holds.
+    pub async fn fill(self, selector: &str, typing: Typing<'_>) -> Result<Performed, Failure> {
+        let attempt = |element: Element, number| async move {
+            let (control, field) = element.field().await?;
+            let text = self.text_for(typing, &control, &field).await?;
+            let is_secret = matches!(typing, Typing::Secret(_));
+            let as_given = |confirmation| (FilledAs::Given, confirmation);
+            let (shown, confirmation) = or_retry!(match (field.kind, field.range) {
+                (FieldKind::Text, _) => {
+                    self.try_insert(&control, &text, field.password || is_secret).await?
+                }
+                _ if is_secret => return unsuitable(Unsuitable::SecretNeedsTextField),
+                (FieldKind::Value, _) => self.try_set(&control, &text).await?.map(as_given),
+                (kind, _) if kind == FieldKind::Select || field.is_list => {
+                    return self.try_select(&control, &field, &[text.to_string()], number).await;
+                }
+                (FieldKind::Check, _) => {
+                    return match text.trim().to_lowercase().as_str() {
+                        "true" | "on" | "yes" | "1" => self.try_check(&element, true, number).await,
+                        "false" | "off" | "no" | "0" => {
+                            self.try_check(&element, false, number).await
+                        }
+                        _ => unsuitable(Unsuitable::HoldsNoText),
+                    };
+                }
+                (FieldKind::File, _) => return unsuitable(Unsuitable::TakesFiles),
+                (_, Some(range)) =>
+                    Box::pin(self.try_step(&control, range, &text)).await?.map(as_given),
+                (_, None) => return unsuitable(Unsuitable::NotAField),
+            });
+            let entered = typing.entered_in(&field);
+            Ok(Ok(Deed::Filled { target: control.target(), entered, shown }.with(confirmation)))
+        };
+        Ok(self.act(selector, attempt).await?.1)
+    }
+
+    async fn try_set(
+        self,
+        control: &Element,
+        value: &str,
+    ) -> Result<Attempt<Confirmation>, Failure> {
+        #[derive(Deserialize)]
+        struct Set {
+            wanted: String,
+        }
+        let at = SystemTime::now();
+        let answer =
+            Self::delivered(control.ask::<EngineAnswer<Set>>("setValue", json!([value])).await)?;
+        let Some(answer) = answer else { return Ok(Ok(Confirmation::if_answered(false))) };
+        let set = or_retry!(answer.within(&control.frame));
+        self.confirm_set(control, at, |field| field.text.as_ref() == Some(&set.wanted))
+            .await
+            .map(Ok)
+    }
+
+    /// Waits for a field to be as it was set at the time `at`.
+    pub(super) async fn confirm_set(
+        self,
+        control: &Element,
+        at: SystemTime,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<Confirmation, Failure> {
+        let corners =
+            self.afterwards(control.ask("corners", json!([]))).await.or_log("measure a field");
+        if let Some(corners) = corners.flatten() {
+            self.report_typing(&control.frame, at, corners, 0).await;
+        }
+        self.await_field(control, Symptom::SetBack, holds).await
+    }
+
+    /// A field that the page has replaced, or left, cannot be asked.
+    pub(super) async fn await_field(
+        self,
+        control: &Element,
+        otherwise: Symptom,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<Confirmation, Failure> {
+        match self.watch_field(control, &holds).await? {
+            Some(field) if !holds(&field) => Err(no_effect(control, otherwise)),
+            answer => Ok(Confirmation::if_answered(answer.is_some())),
+        }
+    }
+
+    /// The field's state once it is as wanted, or when time is up.
+    pub(super) async fn watch_field(
+        self,
+        control: &Element,
+        holds: impl Fn(&Field) -> bool,
+    ) -> Result<Option<Field>> {
+        let started = tokio::time::Instant::now();
+        loop {
+            let field = self.afterwards(control.ask::<Field>("fieldLater", json!([]))).await?;
+            if field.as_ref().is_none_or(&holds) || started.elapsed() > EFFECT_TIMEOUT {
+                return Ok(field);
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}

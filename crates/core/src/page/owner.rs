@@ -1,0 +1,44 @@
+//! How a page reaches whatever holds it, without knowing what that is.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::Input;
+use crate::base::CallId;
+use crate::cdp::fetch::PausedRequest;
+use crate::cdp::{self, Cdp};
+
+/// Its methods run in the task that reads from Chrome, and must not block.
+pub(crate) trait PageOwner: Any + Send + Sync {
+    /// The page or a cross-site frame is attached. If it is new, commands sent now arrive before its scripts run.
+    fn prepare_target(self: Arc<Self>, cdp: &Cdp, is_page: bool);
+
+    fn on_page_event(self: Arc<Self>, event: PageEvent<'_>);
+}
+
+/// A `Cdp` is the session of the page, frame or worker that the event came from.
+pub(crate) enum PageEvent<'a> {
+    Network(&'a Cdp, Box<cdp::network::Event>),
+    Console(cdp::runtime::ConsoleEvent),
+    RequestPaused(&'a Cdp, PausedRequest),
+    Screencast(&'a Cdp, cdp::page::ScreencastEvent),
+    /// Some documents have gone. The test takes the ids of a request's frame and loader.
+    DocumentsGone(&'a dyn Fn(&str, &str) -> bool),
+    /// The tab is going back or forward to another document.
+    TraversingHistory,
+    /// The page's address, as found on attaching or at a commit.
+    AddressLearned(&'a str),
+    Navigated {
+        url: &'a str,
+        same_document: bool,
+    },
+    /// A new renderer has replaced one that crashed.
+    Revived,
+    /// `at` is just before the input was sent.
+    Input {
+        call: CallId,
+        at: SystemTime,
+        input: &'a Input,
+    },
+}

@@ -1,0 +1,208 @@
+//! The words for what an action did.
+
+use super::label;
+use crate::base::text::{clip, quote};
+use crate::browser::downloads::DownloadEnd;
+use crate::page::{Button, Deed, Dialog, FilledAs};
+use crate::tab::{ActionOutcome, Aftermath, Arrival, NewTab, Notice, Submission, Unfinished};
+
+/// The parts of an action's news that name tools. A dialect has its own.
+pub struct Advice {
+    /// Each of these ends a line, and begins with its own punctuation.
+    pub new_tab: &'static str,
+    pub download: &'static str,
+    /// Each of these is a sentence with no full stop.
+    pub file_chooser: &'static str,
+    pub dialog: &'static str,
+}
+
+impl Advice {
+    pub const NATIVE: Self = Self {
+        new_tab: "; switch_tab goes there",
+        download: "; list_downloads follows it",
+        file_chooser: "Call upload on the same element",
+        dialog: "Answer it with dialog",
+    };
+}
+
+impl Default for Advice {
+    fn default() -> Self {
+        Self::NATIVE
+    }
+}
+
+/// Our own sentences on the action, which stand above the page's text.
+pub fn lead(outcome: &ActionOutcome) -> String {
+    let mut lead = sentence(&outcome.deed);
+    if let Some(submission) = outcome.submission {
+        lead.extend([" ", submission_sentence(submission)]);
+    }
+    if outcome.aftermath == Aftermath::Changes(Vec::new())
+        && news(outcome, &Advice::NATIVE).is_empty()
+    {
+        lead += " Nothing else changed.";
+    }
+    lead
+}
+
+pub fn submission_sentence(submission: Submission) -> &'static str {
+    match submission {
+        Submission::PressedEnter => "Pressed Enter.",
+        Submission::Skipped => "Did not press Enter, as the page had already reacted.",
+    }
+}
+
+pub fn sentence(deed: &Deed) -> String {
+    let it = deed.target().map_or_else(|| "the page".into(), label);
+    match deed {
+        Deed::Clicked { button: Button::Right, .. } => format!("Right-clicked {it}."),
+        Deed::Clicked { count: 2, .. } => format!("Double-clicked {it}."),
+        Deed::Clicked { .. } => format!("Clicked {it}."),
+        Deed::Hovered { .. } => format!("Hovered over {it}."),
+        Deed::Dragged { destination: Some(to), .. } => format!("Dragged {it} to {}.", label(to)),
+        Deed::Dragged { offset, .. } => format!("Dragged {it} by {}, {}.", offset.dx, offset.dy),
+        Deed::Filled { shown: FilledAs::Given, .. } => format!("Filled {it}."),
+        Deed::Filled { shown: FilledAs::PartlyDrawn, .. } => {
+            format!("Filled {it}. It draws only some of the lines, and those are right.")
+        }
+        Deed::Filled { shown: FilledAs::Reformatted(text), .. } => {
+            format!("Filled {it}. The page wrote it as {}.", quote(&clip(text, 200)))
+        }
+        Deed::Typed { .. } => format!("Typed into {it}."),
+        Deed::Selected { options, .. } if options.is_empty() => {
+            format!("Selected nothing in {it}.")
+        }
+        Deed::Selected { options, .. } => {
+            let options: Vec<String> =
+                options.iter().map(|option| quote(&clip(option, 80))).collect();
+            format!("Selected {} in {it}.", options.join(", "))
+        }
+        Deed::Checked { checked, was_already: true, .. } => {
+            format!("{it} was already {}.", check_state(*checked))
+        }
+        Deed::Checked { checked, .. } => format!("{it} is now {}.", check_state(*checked)),
+        Deed::PressedKey { key, focused: Some(_) } => format!("Pressed {key} on {it}."),
+        Deed::PressedKey { key, .. } => format!("Pressed {key}."),
+        Deed::Scrolled { at, end, has_moved: true, .. } => {
+            format!("Scrolled {it} to {at} of {end}.")
+        }
+        Deed::Scrolled { at, end, .. } => {
+            format!("Did not scroll {it}: it is already at {at} of {end}.")
+        }
+        Deed::TurnedWheel { .. } => {
+            format!("Turned the wheel over {it}, which has no scroll bar of its own.")
+        }
+        Deed::ScrolledIntoView { .. } => format!("Scrolled {it} into view."),
+        Deed::Uploaded { files: 1, .. } => format!("Gave the file to {it}."),
+        Deed::Uploaded { files, .. } => format!("Gave {files} files to {it}."),
+        Deed::AnsweredDialog { kind, accepted: true } => format!("Accepted the {kind} dialog."),
+        Deed::AnsweredDialog { kind, .. } => format!("Dismissed the {kind} dialog."),
+        Deed::Navigated { .. } => "Navigated.".into(),
+        Deed::WentBack => "Went back.".into(),
+        Deed::WentForward => "Went forward.".into(),
+        Deed::Reloaded => "Reloaded.".into(),
+        Deed::Stayed => "The tab has not moved.".into(),
+        Deed::Other { words } => words.clone(),
+    }
+}
+
+pub(super) fn check_state(checked: bool) -> &'static str {
+    if checked { "checked" } else { "unchecked" }
+}
+
+/// A line for each thing that the agent should know of, apart from how the page now looks.
+pub fn news(outcome: &ActionOutcome, advice: &Advice) -> Vec<String> {
+    let mut lines: Vec<String> =
+        outcome.blocked_urls.iter().map(|url| blocked_navigation(url)).collect();
+    lines.extend(outcome.is_unresponsive.then(|| "The page has stopped responding".into()));
+    lines.extend(outcome.arrival.as_ref().map(arrival));
+    lines.extend(outcome.notices.iter().map(|each| clip(&notice(each), 400).into_owned()));
+    lines.extend(outcome.new_tabs.iter().map(|NewTab { id, url, has_dialog }| {
+        let dialog = if *has_dialog { ", with a dialog open" } else { "" };
+        format!("Opened tab {id} at {}{dialog}{}", clip(url, 300), advice.new_tab)
+    }));
+    lines.extend(
+        outcome.console_errors.iter().map(|error| {
+            format!("Console error: {}", clip(error.lines().next().unwrap_or(""), 200))
+        }),
+    );
+    lines.extend(
+        outcome
+            .asked_for_file
+            .then(|| format!("The page asked for a file. {}", advice.file_chooser)),
+    );
+    lines.extend(
+        outcome.is_downloading.then(|| format!("A download is under way{}", advice.download)),
+    );
+    lines.extend(outcome.closure.as_ref().map(|closure| match &closure.next_tab {
+        Some(next) => format!("The tab closed. The current tab is now {next}"),
+        None => "The tab closed".into(),
+    }));
+    lines.extend(outcome.dialog.as_ref().map(|Dialog { kind, message, .. }| {
+        format!("A dialog ({kind}) is open: {}. {}", quote(&clip(message, 500)), advice.dialog)
+    }));
+    lines.extend(outcome.unfinished.map(|unfinished| match unfinished {
+        Unfinished::Navigation => "The next page has not arrived yet".into(),
+        Unfinished::Loading => "The page is still loading".into(),
+        Unfinished::Requests(count) => format!("Requests still waiting for a reply: {count}"),
+    }));
+    lines
+}
+
+pub(crate) fn blocked_navigation(url: &str) -> String {
+    format!("blocked {}: it is outside allowed_domains", clip(url, 300))
+}
+
+fn arrival(arrival: &Arrival) -> String {
+    match arrival {
+        Arrival::SameDocument { url } => format!("The address is now {}", clip(url, 300)),
+        Arrival::Failed(failure) => {
+            format!("Navigation failed: {}", clip(&super::refusal::did_not_load(failure), 400))
+        }
+        Arrival::NewDocument { url, title, .. } => {
+            let title = if title.is_empty() {
+                String::new()
+            } else {
+                format!(" {}", quote(&clip(title, 120)))
+            };
+            let status =
+                arrival.error_status().map_or(String::new(), |status| format!(" (HTTP {status})"));
+            format!("Now at {}{title}{status}", clip(url, 300))
+        }
+    }
+}
+
+fn notice(notice: &Notice) -> String {
+    match notice {
+        Notice::Download { filename, end } => download(filename, end),
+        Notice::Reopened => {
+            "Chrome had ended, so this tab was opened again. What was not saved on the page is gone"
+                .into()
+        }
+        Notice::NotTakenBack { url, cause } => {
+            format!("It did not get back to {url}: {cause}. reload tries again")
+        }
+        Notice::LinkLocalBlocked { url } => format!("blocked {url}: it is a link-local address"),
+        Notice::Other { words } => words.clone(),
+    }
+}
+
+fn download(filename: &str, end: &DownloadEnd) -> String {
+    let fate = match end {
+        DownloadEnd::Saved { path } => {
+            let place = path.as_deref().unwrap_or("the browser's download folder");
+            return format!("Downloaded {filename} to {place}");
+        }
+        DownloadEnd::Cancelled => "failed or was cancelled",
+        DownloadEnd::RefusedByHost => {
+            "was refused: a browser behind cdp_url cannot hand over files"
+        }
+        DownloadEnd::RefusedByGrid => {
+            "was refused: the Grid's nodes do not all run with --enable-managed-downloads true"
+        }
+        DownloadEnd::NotFetchedFromGrid { cause } => {
+            &format!("could not be fetched from the Grid: {cause}")
+        }
+    };
+    format!("The download of {filename} {fate}")
+}

@@ -1,0 +1,247 @@
+//! The words for why the engine did not do something.
+
+use super::outcome::check_state;
+use crate::base::text::{clip, quote};
+use crate::base::{Error, mask};
+use crate::page::settle::activity::Activity;
+use crate::page::{
+    Delay, NavigationFailure, Obstacle, Page, RefFate, Refusal, Symptom, Target, Unsuitable,
+};
+use crate::pipeline::Call;
+use crate::tab::Tab;
+
+/// `button "Save"`
+pub(crate) fn label(Target { role, name, .. }: &Target) -> String {
+    let role = if role == "generic" { "element" } else { role };
+    if name.is_empty() { role.into() } else { format!("{role} {}", quote(&clip(name, 80))) }
+}
+
+/// `button "Save" [ref=e4]`
+pub(crate) fn label_with_ref(target: &Target) -> String {
+    format!("{} [ref=e{}]", label(target), target.reference)
+}
+
+pub(super) fn error(refusal: &Refusal) -> Error {
+    let error = |message: String| Error::new(refusal.code(), message);
+    let about = |target, (why, hint): (String, String)| {
+        error(format!("{} {why}", label(target))).hint(hint)
+    };
+    match refusal {
+        Refusal::NoMatch { selector } => error(format!("nothing matches `{selector}`")),
+        Refusal::AllMatchesHidden { selector } => {
+            error(format!("every match of `{selector}` is hidden"))
+                .hint("Open what holds it first.")
+        }
+        Refusal::Ambiguous { count, candidates } => {
+            let list: Vec<String> = candidates.iter().map(label_with_ref).collect();
+            error(format!("{count} visible elements match: {}", list.join(", ")))
+                .hint("Use the ref of the one that you mean.")
+        }
+        Refusal::UnknownRef { reference } => error(format!(
+            "e{reference} is not a ref of this page: refs die when their page navigates"
+        )),
+        Refusal::StaleRef { reference, was, fate } => {
+            error(format!("e{reference} was {}, but {}", label(was), ref_fate(fate)))
+        }
+        Refusal::Obstructed { target, obstacle: why } => about(target, obstacle(why)),
+        Refusal::NoEffect { target, symptom: how } => about(target, symptom(how)),
+        Refusal::NoSuchOption { target, wanted, options } => {
+            let options: Vec<String> =
+                options.iter().map(|option| quote(&clip(option, 60))).collect();
+            let hint = match options.is_empty() {
+                true => "It shows no options.".into(),
+                false => format!("Its options include: {}.", options.join(", ")),
+            };
+            about(target, (format!("has no single option {}", quote(wanted)), hint))
+        }
+        Refusal::NoFileChooser { target } => {
+            let hint = "Name the file input, even a hidden one, as with input[type=file].";
+            about(target, ("was clicked, but opened no file chooser".into(), hint.into()))
+        }
+        Refusal::TakesOneFile { target } => {
+            about(target, ("takes one file".into(), "Upload them one at a time.".into()))
+        }
+        Refusal::NothingFocused => error("nothing has the keyboard focus".into())
+            .hint("Give a selector. For a shortcut, use press_key."),
+        Refusal::NoDialog => error("no dialog is open".into())
+            .hint("A dialog that the page draws itself is answered with click."),
+        Refusal::OutsideViewport { point } => {
+            error(format!("({}, {}) is outside the viewport", point.x, point.y))
+                .hint("Scroll first. x and y are CSS pixels.")
+        }
+        Refusal::NavigationFailed(failure) => {
+            error(did_not_load(failure)).hint(navigation_hint(failure))
+        }
+        Refusal::NoHistoryEntry { is_earlier } => {
+            let way = if *is_earlier { "earlier" } else { "later" };
+            error(format!("this tab has no {way} page")).hint("Use navigate.")
+        }
+    }
+}
+
+fn ref_fate(fate: &RefFate) -> String {
+    match fate {
+        RefFate::ContextChanged(now) => format!(
+            "the text around it has changed, so it may now mean something else. It is now {}",
+            label_with_ref(now)
+        ),
+        RefFate::Became(now) => format!("it has become {}", label_with_ref(now)),
+        RefFate::Gone => "it is gone, and no single element has taken its place".into(),
+    }
+}
+
+pub(super) fn did_not_load(NavigationFailure { url, net_error }: &NavigationFailure) -> String {
+    format!("{url} did not load: {}", net_error.as_deref().unwrap_or("it is unreachable"))
+}
+
+fn navigation_hint(failure: &NavigationFailure) -> &'static str {
+    if failure.was_called_off() {
+        "The server sent no page, or another navigation took over. The tab is where it was."
+    } else if failure.was_blocked() {
+        "A rule of this session blocked it."
+    } else {
+        "Check the address, and that the server is up."
+    }
+}
+
+/// What follows the element's label, and the hint.
+fn obstacle(obstacle: &Obstacle) -> (String, String) {
+    let (why, hint) = match obstacle {
+        Obstacle::Unsuitable(why) => return unsuitable(why),
+        Obstacle::Covered { by } => {
+            let cover = by.as_deref().map_or_else(|| "another element".into(), label_with_ref);
+            return (
+                format!("is covered by {cover}, so nothing was pressed"),
+                "Dismiss that or scroll, then try again.".into(),
+            );
+        }
+        Obstacle::Hidden => ("is not visible", "Open or hover over what holds it first."),
+        Obstacle::Disabled => {
+            ("is disabled", "Do what enables it, or wait longer with timeout_ms.")
+        }
+        Obstacle::Readonly => ("is read-only", "If it opens a picker, click it instead."),
+        Obstacle::Moving => ("did not stop moving", "Wait longer with timeout_ms."),
+        Obstacle::Offscreen => {
+            ("cannot be scrolled into view", "Open what holds it, or use a larger viewport.")
+        }
+        Obstacle::Inert => {
+            ("takes no input now, as when a dialog is over it", "Deal with the dialog first.")
+        }
+        Obstacle::Unfocusable => {
+            ("does not take the keyboard focus", "Name the field itself, or click it first.")
+        }
+        Obstacle::Container => ("is filled by other controls", "Name the one that you mean."),
+        Obstacle::Unanswered => {
+            ("did not receive the pointer", "Take a screenshot to see what is there.")
+        }
+        Obstacle::Detached => ("keeps being replaced", "Wait until the page is at rest."),
+    };
+    (why.into(), hint.into())
+}
+
+fn unsuitable(why: &Unsuitable) -> (String, String) {
+    const BAD_VALUE: &str = "cannot take that value";
+    let (why, hint): (&str, &str) = match why {
+        Unsuitable::NotAField => (
+            "is not a field",
+            "Name an input, a select or an editor. A custom control needs click or press_key.",
+        ),
+        Unsuitable::NotAList => {
+            ("is not a select or a list of options", "Click it, and then click the choice.")
+        }
+        Unsuitable::NotCheckable => ("is not a checkbox, a radio button or a switch", "Use click."),
+        Unsuitable::SecretNeedsTextField => {
+            ("is not a text field", "A secret goes only into a text field.")
+        }
+        Unsuitable::HoldsNoText => {
+            ("is checked or not, and holds no text", "Pass true or false, or use check.")
+        }
+        Unsuitable::TakesFiles => ("takes files", "Use upload."),
+        Unsuitable::RadioCannotBeUnchecked => {
+            ("is a radio button, which cannot be unchecked", "Check another in its group.")
+        }
+        Unsuitable::TooLong { most, given } => (
+            &format!("takes at most {most} characters, not {given}"),
+            "Shorten it. For a code split over several boxes, use type_text.",
+        ),
+        Unsuitable::TakesOneLine => {
+            ("takes one line only", "Leave out the line breaks. To press Enter, pass submit.")
+        }
+        Unsuitable::TakesNumber => ("takes a number", "Write it as 1234.5."),
+        Unsuitable::OutOfRange { min: Some(min), max: Some(max) } => {
+            (BAD_VALUE, &format!("Give a number from {min} to {max}."))
+        }
+        Unsuitable::OutOfRange { .. } => (BAD_VALUE, "Give a number within its range."),
+        Unsuitable::OffStep { min, max, step } => {
+            (BAD_VALUE, &format!("It goes from {min} to {max} in steps of {step}."))
+        }
+        Unsuitable::WrongFormat { format } => (BAD_VALUE, &format!("Write it as {format}.")),
+        Unsuitable::Invalid { message } => (BAD_VALUE, message),
+        Unsuitable::TakesOneOption => ("takes exactly one option", "Pass one value."),
+        Unsuitable::AmbiguousOption { values } => (
+            "has several options with that label",
+            &format!("Pass one of their values: {}.", values.join(", ")),
+        ),
+        Unsuitable::OptionDisabled => ("has that option disabled", "Choose another."),
+    };
+    (why.into(), hint.into())
+}
+
+fn symptom(symptom: &Symptom) -> (String, String) {
+    let how = match symptom {
+        Symptom::PressTakenByPage => "did not receive the press, which the page took first".into(),
+        Symptom::RedrawnDuringClick => {
+            "was drawn again between press and release, so the page saw no click".into()
+        }
+        Symptom::MissingAtDrop => "was not there to drop on".into(),
+        Symptom::DropNotAccepted => "did not accept the drop".into(),
+        Symptom::SetBack => "was set back by the page".into(),
+        Symptom::NotChecked { wanted } => {
+            format!("was clicked, but is not {}", check_state(*wanted))
+        }
+        Symptom::HoldsOtherText { holds } => {
+            let shown =
+                holds.as_ref().map_or("something else".into(), |text| quote(&clip(text, 200)));
+            format!("holds {shown} after being filled")
+        }
+        Symptom::SliderStopped { at, presses } => format!("is at {at} after {presses} arrow keys"),
+        Symptom::TypingCutOff { typed } => {
+            format!("got only {typed} characters before the page left or opened a dialog")
+        }
+        Symptom::FocusMoved { received, sent, to } => {
+            let place =
+                to.as_deref().map_or("elsewhere".into(), |to| format!("to {}", label_with_ref(to)));
+            format!("got {received} of {sent} keys: the focus moved {place}")
+        }
+        Symptom::Full => "is full, and did not take all of the text".into(),
+        Symptom::TextNotTaken => "did not take the text".into(),
+    };
+    let hint = match symptom {
+        Symptom::HoldsOtherText { .. } => "The page changed or rejected the text. Try type_text.",
+        Symptom::SliderStopped { .. } => {
+            "Its steps may not reach that value. drag with dx or dy moves it too."
+        }
+        _ => "Take a snapshot to see the state of the page.",
+    };
+    (how, hint.into())
+}
+
+/// What a page is doing, for the message of a timeout.
+pub(crate) async fn condition_of(call: &Call, tab: &Tab, page: &Page) -> String {
+    const UNRESPONSIVE: &str = "it does not respond: a script is running, or a dialog that opened before we attached is showing (navigate frees it)";
+    let mut facts = vec![format!("The tab is at {}", call.excerpt(&tab.url(), 200))];
+    let open = page.with_activity(Activity::incomplete_requests);
+    facts.extend(page.delay().await.map(|delay| match delay {
+        Delay::Interrupted(error) => error.message,
+        Delay::Navigating => "it is waiting for the server to send the next page".into(),
+        Delay::Unresponsive => UNRESPONSIVE.into(),
+        Delay::Loading => "it is still loading".into(),
+    }));
+    facts.extend(open.map(|(count, last)| {
+        format!(
+            "{count} of its requests are open, the last to {}",
+            call.excerpt(&mask::url(&last), 120)
+        )
+    }));
+    facts.join("; ")
+}

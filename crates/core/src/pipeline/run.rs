@@ -1,0 +1,210 @@
+//! The steps that every call takes: check, resolve, admit, run under a deadline, review, word, and audit.
+
+use crate::base::audit;
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, OnceLock};
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::args::{self, Common};
+use super::call::State;
+use super::{
+    Answer, Args, Behavior, Call, DETAILS, Details, Effect, Output, Peer, Scope, Service, Setback,
+    StepKind, finish, opening, policy, render, resolve,
+};
+use crate::base::audit::Auditor;
+use crate::base::{CallId, Caller, Code, Error, Progress, Result, text};
+use crate::session::{Session, Status};
+
+pub(super) struct Request {
+    pub args: Value,
+    pub caller: Arc<Caller>,
+    pub peer: Arc<dyn Peer>,
+    pub cancel: CancellationToken,
+    pub parent: Option<CallId>,
+}
+
+pub(super) async fn run(service: Arc<Service>, name: &str, request: Request) -> Output {
+    let Request { args: mut given, caller, peer, cancel, parent } = request;
+    let Some(tool) = service.tool(name).filter(|tool| caller.is_user || !tool.is_user_only) else {
+        return no_such_tool(&service, &caller, name);
+    };
+    let wants_details = given
+        .as_object_mut()
+        .and_then(|given| given.shift_remove(DETAILS))
+        .is_some_and(|flag| flag == true);
+    let (config, args) = (service.config(), args::check(&tool, given));
+    let mistake = config.as_ref().err().or(args.as_ref().err()).cloned();
+    let args = args.unwrap_or_default();
+    let common = Common::read(&tool, &args);
+    let call = Call(Arc::new(State {
+        progress: Progress::new(tool.timeout, common.timeout, cancel.clone()),
+        config: config.unwrap_or_default(),
+        service: service.clone(),
+        common,
+        tool,
+        caller,
+        peer,
+        parent,
+        args,
+        session: OnceLock::new(),
+        tab: OnceLock::new(),
+        meta: Mutex::default(),
+        hooks: Mutex::default(),
+    }));
+    let running = async {
+        mistake.map_or(Ok(()), Err)?;
+        let panicked = |_| Err(Error::internal(format!("{name} panicked")).into());
+        AssertUnwindSafe(Box::pin(admit_and_run(&call)))
+            .catch_unwind()
+            .await
+            .unwrap_or_else(panicked)
+    };
+    let cancelled = || Err(Error::new(Code::Cancelled, "the call was cancelled").into());
+    let mut answer = cancel.run_until_cancelled(running).await.unwrap_or_else(cancelled);
+    policy::review(&call, &mut answer);
+    let hooks = std::mem::take(&mut *call.0.hooks.lock());
+    hooks
+        .into_iter()
+        .rev()
+        .for_each(|hook| hook.end(&call, answer.as_ref().err().map(Setback::code)));
+
+    let (mut reply, data) = render::reply(&call, answer);
+    for extension in service.extensions() {
+        extension.after_call(&call, &mut reply).await;
+    }
+    let mut output = finish::finish(&call, reply, &data, wants_details);
+    let code = output.error.as_ref().map(|error| error.code);
+    tracing::debug!(tool = name, ms = call.elapsed().as_millis(), ?code);
+
+    let session = call.known_session();
+    // A daemon that is killed after this reply must leave its successor all that the reply told of.
+    session.iter().for_each(|session| session.finish_saving());
+    if let Err(cause) = write_audit(&service, session.as_deref(), name, code, call.args()) {
+        output.warn(format!("The audit log cannot be written: {cause}"));
+    }
+    call.publish(|| {
+        let Details { reason, outcome, .. } = data.details.redacted(&call);
+        StepKind::Ended {
+            tool: call.tool().name,
+            error: output.error.clone(),
+            reason: reason.map(Box::new),
+            outcome: outcome.map(Box::new),
+            log: call.progress().logged(),
+        }
+    });
+    output
+}
+
+fn no_such_tool(service: &Service, caller: &Caller, name: &str) -> Output {
+    let session = service.sessions.of_client(&caller.client);
+    // `write_audit` logs its own failure.
+    let _ =
+        write_audit(service, session.as_deref(), name, Some(Code::UnsupportedTool), &Args::new());
+    let name = text::clip(name, 80);
+    let error = Error::new(Code::UnsupportedTool, format!("there is no tool `{name}`"));
+    Output::failed(&name, error.hint("Use a name from the tool list, or from `tabwright --help`."))
+}
+
+fn write_audit(
+    service: &Service,
+    session: Option<&Session>,
+    tool: &str,
+    error: Option<Code>,
+    args: &Args,
+) -> std::io::Result<()> {
+    let auditor = Auditor {
+        home: service.home(),
+        session: session.map(|session| session.id.as_str()),
+        profile: session.map(|session| session.profile.as_str()),
+        redact: &|text| service.redact(session, text).into_owned(),
+    };
+    audit::record(auditor, tool, error, args)
+}
+
+async fn admit_and_run(call: &Call) -> Result<Answer, Setback> {
+    let State { service, tool, .. } = &*call.0;
+    resolve::session_and_tab(call).await?;
+    policy::admit(call).await?;
+    for extension in service.extensions() {
+        extension.before_call(call).await?;
+    }
+    if tool.scope != Scope::Nothing && call.0.session.get().is_none() {
+        if !tool.needs_browser {
+            return Err(Error::new(Code::SessionNotFound, "this client has no session")
+                .hint("Call open_session.")
+                .into());
+        }
+        opening::open_first_session(call).await?;
+        resolve::session_and_tab(call).await?;
+    }
+    let session = call.0.session.get();
+    let _in_use = session.map(|session| session.in_use());
+    if let Some(session) = session.filter(|_| tool.needs_browser) {
+        session.ready().await?;
+    }
+    let _turn = match call.known_tab().filter(|_| tool.takes_turn) {
+        Some(tab) => Some(tab.turn().await),
+        None => None,
+    };
+    // The browser may have ended while the call waited, and the tab be blank on its way back.
+    if let Some(session) = session.filter(|_| tool.needs_browser) {
+        session.ready().await?;
+    }
+    match run_tool(call).await {
+        Err(Setback::Error(error)) => Err(explain(call, error).await.into()),
+        Err(Setback::After(deed, error)) => Err(Setback::After(deed, explain(call, error).await)),
+        answer => answer,
+    }
+}
+
+async fn run_tool(call: &Call) -> Result<Answer, Setback> {
+    let State { service, tool, progress, .. } = &*call.0;
+    progress.start();
+    for extension in service.extensions() {
+        let hook = extension.clone().begin_call(call);
+        call.0.hooks.lock().extend(hook);
+    }
+    call.publish(|| StepKind::Began {
+        tool: tool.name,
+        client: call.caller().client.clone(),
+        parent: call.0.parent,
+        args: audit::summarize(call.args(), |text| call.redact(text).into_owned()),
+    });
+    let running = async {
+        if call.does(Behavior::NeedsResponsivePage) {
+            call.page().await?.interruption().map_or(Ok(()), Err)?;
+        }
+        (tool.handler)(call.clone(), call.args().clone()).await
+    };
+    let Some(grace) = tool.grace else { return running.await };
+    let late = |_| {
+        Error::new(
+            Code::Timeout,
+            format!("{} did not finish in time, and may have had an effect", tool.name),
+        )
+    };
+    tokio::time::timeout_at(progress.deadline() + grace, running).await.map_err(late)?
+}
+
+/// Adds what the tool could not know: what the page was doing, or what became of the browser.
+async fn explain(call: &Call, mut error: Error) -> Error {
+    let is_recovering =
+        || call.0.session.get().is_some_and(|session| session.status() != Status::Dead);
+    match (error.code, call.known_tab().and_then(|tab| Some((tab, tab.attached()?)))) {
+        (Code::Timeout, Some((tab, page))) => {
+            error.message = format!("{error}. {}", render::condition_of(call, tab, &page).await)
+        }
+        (Code::ConnectionLost, _) if is_recovering() => {
+            error.message = format!("{error}, and the session is recovering");
+            if call.tool().effect == Effect::ReadOnly {
+                error = error.hint("Call again in a second.").retryable();
+            }
+        }
+        _ => {}
+    }
+    error
+}

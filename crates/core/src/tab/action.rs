@@ -1,0 +1,215 @@
+//! Notes how a tab stood before an action, and afterwards works out the action's outcome.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::{
+    ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, PageView, Tab, TabClosure, Unfinished,
+};
+use crate::base::{Code, LogFailure, Progress, Result, mask};
+use crate::page::settle::activity::Mark;
+use crate::page::view::outline::Filter;
+use crate::page::{Actor, Page, Performed, Readiness, SensitiveText};
+
+const MAX_CONSOLE_ERRORS: usize = 3;
+const MAX_FAILED_REQUESTS: usize = 10;
+/// Chrome detaches from a tab a moment before it says that the tab is gone.
+const DESTRUCTION_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// How much of the page an action reports afterwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Observe {
+    #[default]
+    Diff,
+    Snapshot,
+    None,
+}
+
+pub(crate) struct ActionWatch {
+    tab: Arc<Tab>,
+    page: Arc<Page>,
+    observe: Observe,
+    url: String,
+    mark: Mark,
+    /// How many entries each log has had.
+    requests: u64,
+    messages: u64,
+    /// Whether the page can be compared with how it was.
+    compares: bool,
+}
+
+impl Drop for ActionWatch {
+    fn drop(&mut self) {
+        // Between actions the chooser is the person's again.
+        self.page.intercept_file_choosers(false);
+    }
+}
+
+impl ActionWatch {
+    /// It asks the page nothing, so it also serves before a navigation or an answer to a dialog.
+    pub async fn begin(tab: &Arc<Tab>, observe: Observe) -> Result<Self> {
+        let page = tab.page().await?;
+        page.take_file_request();
+        let requests = tab.network.lock().count();
+        let messages = tab.console.lock().count();
+        Ok(Self {
+            tab: tab.clone(),
+            observe,
+            url: tab.url(),
+            mark: page.mark(),
+            requests,
+            messages,
+            compares: page.was_shown(),
+            page,
+        })
+    }
+
+    /// Readies a page that can answer for input.
+    pub async fn expect_input(
+        &mut self,
+        progress: &Progress,
+        sensitive: &dyn SensitiveText,
+    ) -> Result<()> {
+        let page = &self.page;
+        if self.observe == Observe::Diff && !page.was_shown() {
+            Actor { page, progress, sensitive }.in_time(page.reading(|_| page.changes())).await?;
+            self.compares = true;
+        }
+        page.intercept_file_choosers(true);
+        Ok(())
+    }
+
+    pub fn tab(&self) -> &Arc<Tab> {
+        &self.tab
+    }
+
+    pub fn page(&self) -> &Arc<Page> {
+        &self.page
+    }
+
+    pub async fn settle(&self, progress: &Progress, only_text_sent: bool) -> Result<()> {
+        self.page.settle(self.mark, progress, only_text_sent).await
+    }
+
+    /// The outcome but for its aftermath, given how settling went. The flag is whether the page can be asked more.
+    pub async fn outcome(
+        &self,
+        performed: Performed,
+        settled: Result<()>,
+    ) -> Result<(ActionOutcome, bool)> {
+        let (tab, page) = (&self.tab, &self.page);
+        let (answers, is_unresponsive) = match settled {
+            Ok(()) => (!page.is_navigating(), false),
+            Err(error) if error.code == Code::Timeout => (false, true),
+            Err(error) if matches!(error.code, Code::DialogOpen | Code::TargetClosed) => {
+                (false, false)
+            }
+            Err(error) => return Err(error),
+        };
+        let arrival = self.arrival(answers).await;
+        let has_closed = page.interruption().is_some_and(|error| error.code == Code::TargetClosed);
+        if has_closed {
+            tab.until_within(DESTRUCTION_TIMEOUT, || tab.is_closed()).await;
+        }
+        // The flag is read first: a download that has stopped running has left its notice.
+        let is_downloading = page.with_activity(|activity| activity.is_downloading(&self.mark));
+        let unreported = std::mem::take(&mut *tab.unreported.lock());
+        let popups =
+            unreported.popups.iter().filter_map(Weak::upgrade).filter(|popup| !popup.is_closed());
+        let describe = |popup: Arc<Tab>| NewTab {
+            id: popup.id.clone(),
+            url: popup.url(),
+            has_dialog: popup.attached().is_some_and(|page| page.dialog().is_some()),
+        };
+        let dialog = page.dialog().filter(|_| !has_closed);
+        let outcome = ActionOutcome {
+            deed: performed.deed,
+            confirmation: performed.confirmation,
+            submission: None,
+            blocked_urls: Vec::new(),
+            is_unresponsive,
+            arrival,
+            notices: unreported.notices,
+            new_tabs: popups.map(describe).collect(),
+            console_errors: self.console_errors(),
+            failed_requests: self.failed_requests(),
+            asked_for_file: page.take_file_request(),
+            is_downloading,
+            closure: has_closed.then(TabClosure::default),
+            unfinished: self.unfinished(answers).filter(|_| !has_closed && dialog.is_none()),
+            dialog,
+            aftermath: Aftermath::NotObserved,
+        };
+        Ok((outcome, answers))
+    }
+
+    /// For a page that can answer.
+    pub async fn aftermath(&self, actor: Actor<'_>) -> Result<Aftermath> {
+        let (page, has_new_document) = (&self.page, self.page.commits() > self.mark.commits);
+        Ok(match self.observe {
+            Observe::Snapshot => Aftermath::View(PageView::of(
+                &self.tab,
+                page.outline(actor.sensitive, None, &Filter::default(), false, false).await?,
+            )),
+            _ if has_new_document => Aftermath::NotObserved,
+            Observe::Diff if self.compares => {
+                Aftermath::Changes(actor.afterwards(page.changes()).await?.unwrap_or_default())
+            }
+            _ => {
+                page.acknowledge_changes().await;
+                Aftermath::NotObserved
+            }
+        })
+    }
+
+    async fn arrival(&self, answers: bool) -> Option<Arrival> {
+        let url = self.tab.url();
+        if self.page.commits() == self.mark.commits {
+            return (url != self.url).then_some(Arrival::SameDocument { url });
+        }
+        Some(match self.page.arrival() {
+            Err(failure) => Arrival::Failed(failure),
+            Ok(status) => {
+                let title = if answers {
+                    self.page.title().await.or_log("read a page's title")
+                } else {
+                    None
+                };
+                Arrival::NewDocument { url, title: title.unwrap_or_default(), status }
+            }
+        })
+    }
+
+    fn console_errors(&self) -> Vec<String> {
+        let console = self.tab.console.lock();
+        let errors =
+            console.entries().filter(|entry| entry.id > self.messages && entry.level == "error");
+        errors.take(MAX_CONSOLE_ERRORS).map(|entry| entry.text.clone()).collect()
+    }
+
+    fn failed_requests(&self) -> Vec<FailedRequest> {
+        let log = self.tab.network.lock();
+        let failed =
+            log.entries().filter(|entry| entry.number > self.requests).filter_map(|entry| {
+                let status = entry.response.as_ref().map(|response| response.status);
+                (entry.failure.is_some() || status >= Some(400)).then(|| FailedRequest {
+                    url: mask::url(&entry.url),
+                    status,
+                    net_error: entry.failure.clone(),
+                })
+            });
+        failed.take(MAX_FAILED_REQUESTS).collect()
+    }
+
+    fn unfinished(&self, answers: bool) -> Option<Unfinished> {
+        match self.page.with_activity(|activity| activity.unanswered_requests(&self.mark)) {
+            _ if self.page.is_navigating() => Some(Unfinished::Navigation),
+            0 => (answers && self.page.readiness() < Readiness::Parsed)
+                .then_some(Unfinished::Loading),
+            count => Some(Unfinished::Requests(count)),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! What an action did and what came of it, as data.
+
+use serde::{Deserialize, Serialize};
+
+use super::Tab;
+use crate::browser::downloads::DownloadEnd;
+use crate::page::{Change, Confirmation, Deed, Dialog, NavigationFailure, Outline};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ActionOutcome {
+    pub deed: Deed,
+    pub confirmation: Confirmation,
+    /// Set if Enter was to follow the deed.
+    pub submission: Option<Submission>,
+    /// Addresses that `allowed_domains` stopped the session's tabs from opening.
+    pub blocked_urls: Vec<String>,
+    /// The page stopped responding before it had settled.
+    pub is_unresponsive: bool,
+    pub arrival: Option<Arrival>,
+    pub notices: Vec<Notice>,
+    pub new_tabs: Vec<NewTab>,
+    pub console_errors: Vec<String>,
+    pub failed_requests: Vec<FailedRequest>,
+    /// The page opened a file chooser.
+    pub asked_for_file: bool,
+    pub is_downloading: bool,
+    pub closure: Option<TabClosure>,
+    pub dialog: Option<Dialog>,
+    pub unfinished: Option<Unfinished>,
+    pub aftermath: Aftermath,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Submission {
+    PressedEnter,
+    /// The page had already navigated or opened a dialog.
+    Skipped,
+}
+
+/// Where the tab went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Arrival {
+    SameDocument {
+        url: String,
+    },
+    /// The title is empty if the page could not be asked.
+    NewDocument {
+        url: String,
+        title: String,
+        status: Option<u16>,
+    },
+    Failed(NavigationFailure),
+}
+
+impl Arrival {
+    /// The HTTP status, if it is 400 or more.
+    pub fn error_status(&self) -> Option<u16> {
+        match self {
+            Self::NewDocument { status, .. } => status.filter(|status| *status >= 400),
+            _ => None,
+        }
+    }
+}
+
+/// Something that happened to the tab during the action, or since the last one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Notice {
+    Download {
+        filename: String,
+        end: DownloadEnd,
+    },
+    /// Chrome had ended, and the tab was opened again.
+    Reopened,
+    NotTakenBack {
+        url: String,
+        cause: String,
+    },
+    LinkLocalBlocked {
+        url: String,
+    },
+    /// An extension's, in its own words.
+    Other {
+        words: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NewTab {
+    pub id: String,
+    pub url: String,
+    pub has_dialog: bool,
+}
+
+/// A request that ended in a network error, or with a status of 400 or more.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FailedRequest {
+    /// With its credentials masked.
+    pub url: String,
+    pub status: Option<u16>,
+    pub net_error: Option<String>,
+}
+
+/// The tab closed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TabClosure {
+    /// The tab that the caller has been moved to.
+    pub next_tab: Option<String>,
+}
+
+/// What was still going on when the action stopped waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Unfinished {
+    Navigation,
+    Loading,
+    Requests(usize),
+}
+
+/// How the page looks afterwards.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Aftermath {
+    NotObserved,
+    Changes(Vec<Change>),
+    View(PageView),
+}
+
+/// A snapshot of a tab.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PageView {
+    pub title: String,
+    pub url: String,
+    pub tab: String,
+    pub outline: Outline,
+}
+
+impl PageView {
+    pub(crate) fn of(tab: &Tab, (title, outline): (String, Outline)) -> Self {
+        Self { title, url: tab.url(), tab: tab.id.clone(), outline }
+    }
+}

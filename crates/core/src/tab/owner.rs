@@ -1,0 +1,73 @@
+//! How a tab passes its page's events on to whatever holds it, without knowing what that is.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::network::Exchange;
+use super::{Interceptors, Tab, stealth};
+use crate::base::{CallId, Result};
+use crate::browser::Browser;
+use crate::cdp::Cdp;
+use crate::page::{Input, PageEvent, PageOwner};
+
+pub(crate) trait TabOwner: Any + Send + Sync {
+    fn browser(&self) -> Result<Arc<Browser>>;
+
+    /// Those that the requests of all its tabs go through first.
+    fn interceptors(&self) -> &Interceptors;
+
+    /// It may run in the task that reads from Chrome, and must not block.
+    fn on_tab_event(self: Arc<Self>, tab: &Arc<Tab>, event: TabEvent<'_>);
+}
+
+pub(crate) enum TabEvent<'a> {
+    TargetAttached(&'a Cdp),
+    Navigated { url: &'a str, same_document: bool },
+    RequestEnded(&'a Exchange),
+    Input { call: CallId, at: SystemTime, input: &'a Input },
+    EmulationChanged,
+    Closed,
+}
+
+impl PageOwner for Tab {
+    fn prepare_target(self: Arc<Self>, cdp: &Cdp, is_page: bool) {
+        if let Some(enable) = self.fetch_set_up() {
+            cdp.post(enable);
+        }
+        self.send_emulation(cdp, is_page);
+        if self.settings.is_stealthy
+            && let Ok(browser) = self.browser()
+        {
+            stealth::hide_automation(&browser, cdp);
+        }
+        self.tell_owner(TabEvent::TargetAttached(cdp));
+    }
+
+    fn on_page_event(self: Arc<Self>, event: PageEvent<'_>) {
+        match event {
+            PageEvent::Network(cdp, event) => {
+                let ended = self.network.lock().apply(cdp, *event);
+                if let Some(exchange) = ended {
+                    self.tell_owner(TabEvent::RequestEnded(&exchange));
+                }
+            }
+            PageEvent::Console(event) => self.console.lock().on_event(event),
+            PageEvent::RequestPaused(cdp, paused) => {
+                drop(tokio::spawn(self.decide(cdp.clone(), paused)))
+            }
+            PageEvent::Screencast(cdp, event) => self.on_screencast_frame(cdp, event),
+            PageEvent::DocumentsGone(is_gone) => self.network.lock().abandon(is_gone),
+            PageEvent::TraversingHistory => self.console.lock().expect_repeats(),
+            PageEvent::AddressLearned(url) => self.set_url(url),
+            PageEvent::Navigated { url, same_document } => {
+                self.set_url(url);
+                self.tell_owner(TabEvent::Navigated { url, same_document });
+            }
+            PageEvent::Revived => *self.awake_since_use.lock() = None,
+            PageEvent::Input { call, at, input } => {
+                self.tell_owner(TabEvent::Input { call, at, input })
+            }
+        }
+    }
+}
