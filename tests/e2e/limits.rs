@@ -114,3 +114,31 @@ fn only_the_config_widens_folders_and_schemes_and_never_past_a_cap() {
     rig.configure("[recording]\nmax_size_mb = 2049");
     assert_has!(agent.refused("start_recording", json!({}), "config_error"), "at most 2048");
 }
+
+#[test]
+fn an_answer_over_the_ceiling_is_refused_and_the_tab_goes_on() {
+    let site = Site::new()
+        .with_page("/", "<p hidden></p>")
+        .with("/big", Response::new("application/octet-stream", vec![7; 17 << 20]));
+    let agent = Rig::new().standalone();
+    agent.go(&site.url("/"));
+    for expression in [
+        "'x'.repeat(17 << 20)",
+        "'x'.repeat(70 << 20)",
+        "['x'.repeat(17 << 20)]",
+        "Array(1_000_001).fill(0)",
+        "(function* () { for (;;) yield 1 })()",
+    ] {
+        agent.refused(
+            "evaluate",
+            json!({ "expression": expression, "timeout_ms": 100_000 }),
+            "limit_exceeded",
+        );
+    }
+    agent.eval("document.querySelector('p').textContent = 'x'.repeat(17 << 20); fetch('/big').then(r => r.blob()).then(() => 0)");
+    agent.refused("get", json!({ "what": "html" }), "limit_exceeded");
+    let request =
+        agent.json("get_network_log", json!({ "url_glob": "**/big" }))[0]["request_id"].clone();
+    agent.refused("get_network_body", json!({ "request_id": request }), "limit_exceeded");
+    assert_eq!(agent.eval("[1, [2]]"), json!([1, [2]]));
+}

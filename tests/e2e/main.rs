@@ -5,12 +5,17 @@ mod protocol;
 
 mod attaching;
 mod cli;
+mod deadlines;
 mod dialects;
 mod downloads;
 mod extending;
 mod fields;
 mod fleet;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod inspecting;
+#[cfg(target_os = "linux")]
+mod keyring;
 mod limits;
 mod logins;
 mod navigation;
@@ -25,4 +30,6 @@ mod released;
 mod sdk;
 mod seeing;
 mod sites;
+mod streams;
+mod surviving;
 mod trust;

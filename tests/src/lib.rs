@@ -24,7 +24,7 @@ pub use gitea::Gitea;
 pub use grid::Grid;
 pub use http_mcp::{HttpClient, HttpServer};
 pub use mcp::{Answer, Mcp, Pending, ref_in};
-pub use process::{Process, is_running, kill, processes_under};
+pub use process::{Process, Stopped, is_running, kill, processes_under};
 pub use rig::{Ran, Rig, binary, repository};
 pub use site::{Request, Response, Site};
 pub use stand_in::StandIn;

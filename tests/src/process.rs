@@ -53,3 +53,19 @@ fn send_signal(pid: u32, signal: libc::c_int) {
     // SAFETY: kill has no memory preconditions.
     unsafe { libc::kill(pid as libc::pid_t, signal) };
 }
+
+/// A process that is stopped, as by Ctrl-Z or a debugger, until this is dropped.
+pub struct Stopped(u32);
+
+impl Stopped {
+    pub fn new(pid: u32) -> Self {
+        send_signal(pid, libc::SIGSTOP);
+        Self(pid)
+    }
+}
+
+impl Drop for Stopped {
+    fn drop(&mut self) {
+        send_signal(self.0, libc::SIGCONT);
+    }
+}

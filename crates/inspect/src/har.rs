@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use tabwright_core::pipeline::drop_nulls;
-use tabwright_core::tab::network::{Exchange, Headers, Response};
+use tabwright_core::tab::network::{Content, Exchange, Headers, Response};
 use tabwright_core::{Behavior, Call, Code, Error, Reply, Result, Tool, mask};
 
 use crate::filters::{Filters, exchanges};
@@ -55,7 +55,7 @@ async fn export(call: Call, args: Export) -> Result<Reply> {
     let creator = json!({ "name": "tabwright", "version": env!("CARGO_PKG_VERSION") });
     let har = json!({ "log": { "version": "1.2", "creator": creator, "entries": entries } });
     Ok(Reply::data(
-        json!({ "path": call.files()?.write(path, har.to_string().as_bytes())?, "entries": exchanges.len() }),
+        json!({ "path": call.files()?.write(path, har.to_string().as_bytes())?.to_string_lossy(), "entries": exchanges.len() }),
     ))
 }
 
@@ -95,12 +95,15 @@ async fn entry(call: &Call, exchange: &Exchange, with_body: bool) -> Value {
         request["postData"] = json!({ "mimeType": clean(kind), "text": clean(&mask::body(body)) });
     }
     let mut content = json!({ "size": exchange.size, "mimeType": clean(&response.mime_type) });
-    match if with_body { exchange.body().await.ok().map(String::from_utf8) } else { None } {
-        Some(Ok(text)) => content["text"] = clean(&mask::body(&text)).into(),
-        Some(Err(binary)) if matches!(String::from_utf8_lossy(binary.as_bytes()), text if clean(&text) == text) =>
-        {
+    // Personal data cannot be looked for in bytes that are not text.
+    let is_anonymized = session.as_ref().is_some_and(|session| session.options.rules.anonymize);
+    let is_clean =
+        |bytes: &[u8]| matches!(String::from_utf8_lossy(bytes), text if clean(&text) == text);
+    match if with_body { exchange.decoded_body().await.ok() } else { None } {
+        Some(Content::Text(text)) => content["text"] = clean(&mask::body(&text)).into(),
+        Some(Content::Bytes(bytes)) if !is_anonymized && is_clean(&bytes) => {
             (content["text"], content["encoding"]) =
-                (BASE64_STANDARD.encode(binary.as_bytes()).into(), "base64".into());
+                (BASE64_STANDARD.encode(bytes).into(), "base64".into());
         }
         _ if with_body && exchange.size > 0 => {
             content["comment"] = "The body is left out, or Chrome no longer has it.".into()

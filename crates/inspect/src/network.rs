@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use tabwright_core::pipeline::drop_nulls;
-use tabwright_core::tab::network::{Exchange, Headers};
+use tabwright_core::tab::network::{Content, Exchange, Headers};
 use tabwright_core::{Call, Code, Error, Reply, Result, Tab, Tool, mask};
 
 use crate::filters::{Filters, exchanges};
@@ -98,7 +98,7 @@ async fn describe(call: &Call, tab: &Tab, entry: &Exchange, args: &Network) -> V
     let is_previewed =
         args.full_response || (entry.is_from_script() && entry.size <= PREVIEWED_BYTES);
     let text = if is_previewed {
-        entry.body().await.ok().and_then(|body| String::from_utf8(body).ok())
+        entry.decoded_body().await.ok().and_then(Content::into_text)
     } else {
         None
     };
@@ -145,10 +145,15 @@ async fn body(call: Call, args: Body) -> Result<Reply> {
         .find(|entry| number.parse() == Ok(entry.number))
         .cloned()
         .ok_or_else(missing)?;
-    let reply = match String::from_utf8(entry.body().await?) {
-        Ok(text) => Reply::page_data(mask::body(&text)),
-        Err(binary) => {
-            Reply::page_data(BASE64_STANDARD.encode(binary.as_bytes())).meta("_encoding", "base64")
+    let reply = match entry.decoded_body().await? {
+        Content::Text(text) => Reply::page_data(mask::body(&text)),
+        Content::Bytes(_) if call.session()?.options.rules.anonymize => {
+            let why = "the body is not text in the charset that it declares, so it cannot be searched for personal data";
+            return Err(Error::new(Code::PermissionDenied, why)
+                .hint("Read what the page shows of it instead."));
+        }
+        Content::Bytes(bytes) => {
+            Reply::page_data(BASE64_STANDARD.encode(bytes)).meta("_encoding", "base64")
         }
     };
     Ok(reply.meta("_mime_type", entry.response.map(|response| response.mime_type)))

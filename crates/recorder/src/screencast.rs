@@ -15,7 +15,7 @@ use crate::error::At;
 use crate::format::{Event, Recording, frame_path};
 use crate::options::Format;
 use crate::render::{Ffmpeg, Plain};
-use crate::tools::{blocking, library};
+use crate::tools::{blocking, library, unicode};
 use crate::{Error, Recorder, Result};
 
 const DEFAULT_FPS: u32 = 15;
@@ -211,7 +211,7 @@ async fn screencast(
     };
     given.extend(call.args().clone());
     if let Some(path) = &args.path {
-        given["path"] = json!(call.files()?.permitted(&path.to_string_lossy())?);
+        given["path"] = unicode(&call.files()?.permitted(&path.to_string_lossy())?)?.into();
     }
     let asked =
         serde_json::from_value(given.clone().into()).map_err(tabwright_core::Error::internal)?;

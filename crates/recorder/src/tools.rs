@@ -57,6 +57,14 @@ pub(crate) fn library(call: &Call) -> Result<Library> {
     Ok(Settings::of(call.config())?.library(call.service().home()))
 }
 
+/// Videos' paths go into replies and to ffmpeg as text.
+pub(crate) fn unicode(path: &std::path::Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| {
+        Error::invalid(format!("the name of {} is not UTF-8", path.display()))
+            .hint("Give a path in another folder.")
+    })
+}
+
 fn short(name: &str, text: String) -> Result<String> {
     if text.chars().count() > MAX_TEXT {
         return Err(Error::new(
@@ -229,6 +237,7 @@ struct Render {
 async fn render_tool(call: Call, args: Render) -> Result<Reply> {
     let folder = library(&call)?.folder(&args.recording_id)?;
     let path = args.path.map(|path| call.files()?.permitted(&path)).transpose()?;
+    path.as_deref().map(unicode).transpose()?;
     let mut options = default_options(call.config())?;
     args.options.unwrap_or_default().apply(&mut options, &folder, path.as_deref())?;
     let video = args.request.apply(&mut options, &folder, path.as_deref())?;

@@ -3,6 +3,7 @@
 mod host;
 mod http;
 mod offer;
+mod stdio;
 
 use std::sync::Arc;
 
@@ -61,19 +62,12 @@ pub async fn serve(options: Options) -> Result<()> {
     match listener {
         Some(listener) => listener.serve(server).await,
         None => tokio::select! {
-            _ = async { server.serve(stdio()).await.ok()?.waiting().await.ok() } => {}
+            _ = async { server.serve(stdio::transport()).await.ok()?.waiting().await.ok() } => {}
             () = platform::asked_to_quit() => {}
         },
     }
     host.stop().await;
     Ok(())
-}
-
-/// rmcp drops a line that is too long, with no reply if its id comes last. So it takes far more than a request
-/// may hold, and the refusal is ours.
-fn stdio() -> impl rmcp::transport::Transport<RoleServer, Error = std::io::Error> {
-    rmcp::transport::async_rw::AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(16 * tabwright_core::pipeline::MAX_REQUEST_BYTES)
 }
 
 fn describe(tool: &Tool) -> rmcp::model::Tool {

@@ -3,6 +3,7 @@
 mod child;
 pub mod cli;
 mod commands;
+mod fragments;
 mod scrub;
 mod sealed;
 mod tools;
@@ -120,9 +121,14 @@ impl Vault {
     }
 
     fn rebuild(&self, hidden: &Hidden) {
-        let all = hidden.secrets.iter().chain(&hidden.concealed);
-        *self.scrubber.write() =
-            Arc::new(Scrubber::new(all.map(|(name, value)| (name.as_str(), value.as_str()))));
+        fn borrowed((name, value): &Named) -> (&str, &str) {
+            (name, value)
+        }
+        let scrubber = Scrubber::with_tokens(
+            hidden.secrets.iter().map(borrowed),
+            hidden.concealed.iter().map(borrowed),
+        );
+        *self.scrubber.write() = Arc::new(scrubber);
     }
 }
 

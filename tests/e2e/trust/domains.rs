@@ -241,3 +241,35 @@ fn in_a_persons_browser_only_the_sessions_tabs_are_held() {
     let loads = theirs.requests("/saw.js").len();
     eventually("their tab goes on", || theirs.requests("/saw.js").len() > loads + 1);
 }
+
+#[test]
+fn no_tool_reads_or_changes_the_logins_of_other_hosts() {
+    let (site, rig) = (Site::new().with_page("/", ""), Rig::new());
+    let (agent, inside, outside) = (rig.mcp(), site.url(""), site.other_url(""));
+    for (origin, value) in [(&outside, "outsiders"), (&inside, "insiders")] {
+        agent.go(origin);
+        agent.eval(&format!("document.cookie = 'sid={value}; Max-Age=9999'"));
+    }
+    agent.ok("save_snapshot", json!({ "origin": outside }));
+    agent.ok("close_session", json!({}));
+    let session =
+        agent.json("open_session", json!({ "allowed_domains": ["127.0.0.1"] }))["session_id"]
+            .clone();
+    agent.go(&inside);
+    assert_has!(agent.ok("cookies", json!({ "action": "get" })), "insiders");
+    for (tool, args) in [
+        ("cookies", json!({ "action": "get", "url": outside })),
+        ("cookies", json!({ "action": "get", "domain": "localhost" })),
+        ("cookies", json!({ "action": "clear", "url": outside })),
+        ("cookies", json!({ "action": "set", "url": outside, "name": "sid", "value": "x" })),
+        ("save_snapshot", json!({ "origin": outside })),
+        ("restore_snapshot", json!({ "origin": outside })),
+    ] {
+        agent.refused(tool, args, "permission_denied");
+    }
+    let exported = rig
+        .cli(&["export-storage-state", "/dev/stdout", "--session", session.as_str().unwrap()])
+        .ok();
+    assert_has!(exported, "insiders");
+    assert_lacks!(exported, "outsiders");
+}

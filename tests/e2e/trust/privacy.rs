@@ -1,5 +1,5 @@
 use serde_json::json;
-use tabwright_tests::{Rig, Site, assert_has, assert_lacks};
+use tabwright_tests::{Response, Rig, Site, assert_has, assert_lacks};
 
 use super::{await_recovery, content, kill_daemon, set_secret};
 
@@ -83,4 +83,40 @@ fn the_config_can_demand_redaction() {
         json!({ "[EMAIL]": "[CREDIT_CARD]" })
     );
     agent.refused("fill", json!({ "selector": "input", "value": "[EMAIL]" }), "not_found");
+}
+
+#[test]
+fn a_body_is_read_in_its_declared_charset_or_withheld() {
+    let latin = b"Ren\xe9e;renee@example.com".to_vec();
+    let wide: Vec<u8> =
+        "Renée;renee@example.com".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let site = Site::new()
+        .with_page("/", "")
+        .with("/latin", Response::new("text/csv; charset=ISO-8859-1", latin.clone()))
+        .with(
+            "/wide",
+            Response::new("application/vnd.ms-excel", [&[0xff, 0xfe], &wide[..]].concat()),
+        )
+        .with("/undeclared", Response::new("application/octet-stream", latin));
+    let agent = Rig::new().with_config("[security]\nanonymize = true\n").standalone();
+    agent.go(&site.url("/"));
+    let request = |path: &str| {
+        agent.eval(&format!("fetch('{path}').then(reply => reply.blob()).then(() => 0)"));
+        json!({ "request_id": agent.json("get_network_log", json!({ "url_glob": path }))[0]["request_id"] })
+    };
+    for path in ["/latin", "/wide"] {
+        let body = agent.ok("get_network_body", request(path));
+        assert_has!(body, "Renée;", "EMAIL");
+        assert_lacks!(body, "example.com");
+    }
+    assert_has!(
+        agent.refused("get_network_body", request("/undeclared"), "permission_denied"),
+        "not text"
+    );
+    agent.ok("export_har", json!({}));
+    assert_lacks!(
+        std::fs::read_to_string(agent.rig.work().join("network.har")).unwrap(),
+        "base64",
+        "example.com"
+    );
 }

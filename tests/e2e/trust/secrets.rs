@@ -1,5 +1,5 @@
 use serde_json::json;
-use tabwright_tests::{Mcp, Rig, Site, assert_has, assert_lacks};
+use tabwright_tests::{Mcp, Rig, Site, assert_has, assert_lacks, open};
 
 use super::{SECRET, SECRET_CORE, content, set_secret};
 
@@ -142,4 +142,40 @@ fn a_secret_is_typed_only_into_its_own_origin() {
             + &agent.call("get", json!({ "what": "value", "selector": "#b" })).whole(),
         SECRET_CORE
     );
+}
+
+#[test]
+fn no_telling_part_of_a_secret_shows() {
+    const RANDOM: &str = "x7Kq9/Zp2LmQ4w:8TnB3vRc6";
+    let page = format!(
+        r#"<p>Tokens start with github_pat_.</p><p id=split>github_pat_<b>{}</b><i>{}</i>{}</p>
+<input oninput="fetch('/suggest?q=' + encodeURIComponent(value))"><div contenteditable></div>
+<a href=data:,a download="{RANDOM}.txt">Get</a>"#,
+        &RANDOM[..7],
+        &RANDOM[7..14],
+        &RANDOM[14..]
+    );
+    let (_site, agent) = open(&page);
+    agent.ok("extract_secret", json!({ "name": "token", "expression": "split.textContent" }));
+    let mut shown = vec![
+        agent.ok("type_text", json!({ "selector": "input", "secret": "token" })),
+        agent.ok("fill", json!({ "selector": "div", "secret": "token" })),
+        agent.ok("press_key", json!({ "key": "Backspace" })),
+        agent.ok("get", json!({ "what": "html" })),
+        agent.ok("get_content", json!({})),
+        agent.snapshot(),
+        agent.click("a"),
+        agent.ok("list_downloads", json!({})),
+    ];
+    shown.push(agent.ok("get_network_log", json!({ "max_chars": 0 })));
+    let all = shown.concat();
+    assert_has!(
+        all,
+        "start with github_pat_.",
+        "suggest?q=[SECRET:token]",
+        "Downloaded [SECRET:token].txt"
+    );
+    for start in 0..=RANDOM.len() - 5 {
+        assert_lacks!(all, &RANDOM[start..start + 5]);
+    }
 }

@@ -16,6 +16,8 @@ pub struct Caller {
     /// It keeps its current session when it hangs up, as it will be back under the same name.
     #[serde(default)]
     pub is_lasting: bool,
+    /// JSON holds only an approximation of a name that is not UTF-8.
+    #[serde(serialize_with = "serialize_lossily")]
     pub cwd: PathBuf,
     pub env: Env,
     #[serde(default)]
@@ -32,13 +34,19 @@ pub enum Preferred {
     Named(String),
 }
 
+fn serialize_lossily<S: serde::Serializer>(
+    path: &Path,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
+
 impl Caller {
     /// This process as a caller.
     pub fn here(client: String, is_user: bool) -> Self {
         let env = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let cwd = std::env::current_dir().ok().filter(|cwd| cwd.to_str().is_some());
-        let cwd = cwd.unwrap_or_else(|| "/".into());
+        let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
         Self {
             client,
             is_user,

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const FREE_SOME_SPACE: &str =
+    "Free some disk space, and call again. What was saved earlier is as it was.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
@@ -121,8 +124,17 @@ impl Error {
     /// For `map_err`, as in `fs::write(path, data).map_err(Error::io("write", path))`.
     pub fn io<'a>(doing: &'a str, path: &'a Path) -> impl FnOnce(std::io::Error) -> Self + 'a {
         move |cause| {
-            Self::new(Code::IoError, format!("cannot {doing} {}: {cause}", path.display()))
-                .hint("Check the path, its permissions and the free space.")
+            let is_full = matches!(
+                cause.kind(),
+                std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded
+            );
+            Self::new(Code::IoError, format!("cannot {doing} {}: {cause}", path.display())).hint(
+                if is_full {
+                    FREE_SOME_SPACE
+                } else {
+                    "Check the path, its permissions and the free space."
+                },
+            )
         }
     }
 
@@ -149,7 +161,15 @@ impl std::error::Error for Error {}
 
 impl From<tabwright_store::Error> for Error {
     fn from(cause: tabwright_store::Error) -> Self {
-        Self::new(Code::StoreError, cause.to_string())
+        let error = Self::new(Code::StoreError, cause.to_string());
+        match cause {
+            tabwright_store::Error::Sql(cause)
+                if cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) =>
+            {
+                error.hint(FREE_SOME_SPACE)
+            }
+            _ => error,
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Caller, Code, Config, Error, Home, Result, platform};
+use super::{Caller, Code, Config, Error, Home, Result};
 
 /// The files of one caller, under one config.
 pub struct FileAccess<'a> {
@@ -41,11 +41,8 @@ impl FileAccess<'_> {
     /// Writes an owner-only file for the caller, with any folders that it needs.
     pub fn write(&self, path: &str, data: &[u8]) -> Result<PathBuf> {
         let path = self.permitted(path)?;
-        let save = || {
-            fs::create_dir_all(path.parent().unwrap_or(&path))?;
-            platform::private_file().truncate(true).open(&path)?.write_all(data)
-        };
-        save().map_err(Error::io("write", &path))?;
+        fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(Error::io("write", &path))?;
+        replace(&path, data)?;
         Ok(path)
     }
 
@@ -81,6 +78,22 @@ impl FileAccess<'_> {
         "Use the working folder (unless that is / or the home folder), or ask the user to add the folder to [files] roots in config.toml.",
     ))
     }
+}
+
+/// Writes an owner-only file. If that fails, as on a full disk, the file that was there is as it was.
+pub(crate) fn replace(path: &Path, data: &[u8]) -> Result<()> {
+    let write = || {
+        // A device or a named pipe cannot be replaced.
+        if path.exists() && !path.is_file() {
+            return fs::OpenOptions::new().write(true).open(path)?.write_all(data);
+        }
+        let mut draft = tempfile::Builder::new()
+            .prefix(".tabwright-")
+            .tempfile_in(path.parent().unwrap_or(path))?;
+        draft.as_file_mut().write_all(data)?;
+        draft.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().map_err(Error::io("write", path))
 }
 
 /// Follows every link in the part of `path` that exists. `None` for a dangling link, which a write would follow.

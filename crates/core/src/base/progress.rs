@@ -16,6 +16,15 @@ const MAX_LOG_ENTRIES: usize = 50;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct CallId(u64);
 
+/// A timeout that the caller gave holds to within a second. Each stage of the call gets a share of that second.
+#[derive(Clone, Copy)]
+pub(crate) enum Cutoff {
+    Settling = 300,
+    Answering = 650,
+    Running = 780,
+    Explaining = 880,
+}
+
 pub struct Progress {
     call: CallId,
     received: Instant,
@@ -52,6 +61,33 @@ impl Progress {
     /// The timeout counts from the first time that this is called.
     pub(crate) fn start(&self) {
         self.started.get_or_init(Instant::now);
+    }
+
+    /// Counts the timeout from when the call was received, so that the wait for its turn is part of it.
+    pub(crate) fn start_at_receipt(&self) {
+        self.started.get_or_init(|| self.received);
+    }
+
+    /// When a stage must end, if the caller gave a timeout.
+    pub(crate) fn cutoff(&self, stage: Cutoff) -> Option<Instant> {
+        self.asked_timeout.map(|_| self.deadline() + Duration::from_millis(stage as u64))
+    }
+
+    /// Runs `work`, which gives `None` if it has not ended by the stage's cutoff.
+    pub(crate) async fn until_cutoff<T>(
+        &self,
+        stage: Cutoff,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
+        match self.cutoff(stage) {
+            Some(cutoff) => tokio::time::timeout_at(cutoff, work).await.ok(),
+            None => Some(work.await),
+        }
+    }
+
+    pub(crate) fn time_left_to(&self, stage: Cutoff) -> Duration {
+        self.cutoff(stage)
+            .map_or(Duration::MAX, |cutoff| cutoff.saturating_duration_since(Instant::now()))
     }
 
     pub fn elapsed(&self) -> Duration {

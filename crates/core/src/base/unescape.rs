@@ -21,9 +21,10 @@ struct Layer {
     edits: Vec<Edit>,
 }
 
+/// Narrow, as a text can have an escape in every other byte. Replies are far below 4 GiB.
 struct Edit {
-    from: Range<usize>,
-    to: Range<usize>,
+    from: Range<u32>,
+    to: Range<u32>,
 }
 
 impl<'a> Layers<'a> {
@@ -34,6 +35,18 @@ impl<'a> Layers<'a> {
             layers.decoded.push(layer);
         }
         layers
+    }
+
+    /// Adds the deepest text once more without its HTML tags, which can split a value as it is highlighted or wrapped.
+    #[must_use]
+    pub fn and_without_tags(mut self) -> Self {
+        let layer = Layer::rewrite(
+            self.deepest().1,
+            |byte| byte == b'<',
+            |text| Some((tag_length(text)?, None)),
+        );
+        self.decoded.extend(layer);
+        self
     }
 
     /// Each text with its depth, the original first.
@@ -55,20 +68,31 @@ impl<'a> Layers<'a> {
 
 impl Drop for Layer {
     fn drop(&mut self) {
-        zeroize::Zeroize::zeroize(&mut self.text);
+        wipe(&mut std::mem::take(&mut self.text).into_bytes());
     }
 }
 
 impl Layer {
     /// `None` if there is nothing to decode.
     fn decode(source: &str) -> Option<Self> {
+        // 0xC2, 0xE2 and 0xEF lead every character that `fold` changes.
+        Self::rewrite(
+            source,
+            |byte| matches!(byte, b'%' | b'\\' | b'&' | 0xC2 | 0xE2 | 0xEF),
+            escape,
+        )
+    }
+
+    /// `escape` is asked at each byte that `may_start` one.
+    fn rewrite(
+        source: &str,
+        may_start: impl Fn(u8) -> bool,
+        escape: impl Fn(&str) -> Option<(usize, Option<char>)>,
+    ) -> Option<Self> {
         let bytes = source.as_bytes();
         let mut layer = Self { text: String::new(), edits: Vec::new() };
         let (mut copied, mut at) = (0, 0);
-        // 0xC2, 0xE2 and 0xEF lead every character that `fold` changes.
-        while let Some(skip) =
-            bytes[at..].iter().position(|b| matches!(b, b'%' | b'\\' | b'&' | 0xC2 | 0xE2 | 0xEF))
-        {
+        while let Some(skip) = bytes[at..].iter().position(|&byte| may_start(byte)) {
             at += skip;
             let Some((length, character)) = escape(&source[at..]) else {
                 at += 1;
@@ -80,7 +104,10 @@ impl Layer {
             layer.text.push_str(&source[copied..at]);
             let start = layer.text.len();
             layer.text.extend(character);
-            layer.edits.push(Edit { from: at..at + length, to: start..layer.text.len() });
+            layer.edits.push(Edit {
+                from: at as u32..(at + length) as u32,
+                to: start as u32..layer.text.len() as u32,
+            });
             at += length;
             copied = at;
         }
@@ -92,8 +119,9 @@ impl Layer {
     }
 
     fn source(&self, range: Range<usize>) -> Range<usize> {
+        let range = range.start as u32..range.end as u32;
         let before =
-            |at: usize| self.edits[..self.edits.partition_point(|edit| edit.to.start < at)].last();
+            |at: u32| self.edits[..self.edits.partition_point(|edit| edit.to.start < at)].last();
         let start = match before(range.start + 1) {
             Some(edit) if range.start < edit.to.end => edit.from.start,
             Some(edit) => edit.from.end + (range.start - edit.to.end),
@@ -101,8 +129,22 @@ impl Layer {
         };
         let end = before(range.end)
             .map_or(range.end, |edit| edit.from.end + range.end.saturating_sub(edit.to.end));
-        start..end
+        start as usize..end as usize
     }
+}
+
+/// Zeroes a large buffer, many times faster than the byte-wise volatile writes of `zeroize`.
+pub fn wipe(bytes: &mut [u8]) {
+    bytes.fill(0);
+    std::hint::black_box(bytes);
+}
+
+/// The length of the tag or comment that starts `text`.
+fn tag_length(text: &str) -> Option<usize> {
+    let rest = text.as_bytes().get(1..).filter(|rest| {
+        rest.first().is_some_and(|first| first.is_ascii_alphabetic() || b"/!".contains(first))
+    })?;
+    memchr::memchr2(b'>', b'<', rest).filter(|&end| rest[end] == b'>').map(|end| end + 2)
 }
 
 /// The length of the escape that starts `text`, and what it stands for.
@@ -133,11 +175,14 @@ fn fold(character: char) -> Option<char> {
 }
 
 fn hex(text: &str, digits: Range<usize>) -> Option<u32> {
-    let digits = text.get(digits).filter(|digits| !digits.starts_with('+'))?;
-    u32::from_str_radix(digits, 16).ok()
+    let digits = text.as_bytes().get(digits).filter(|digits| (1..=8).contains(&digits.len()))?;
+    digits.iter().try_fold(0, |number, &digit| Some(number << 4 | char::from(digit).to_digit(16)?))
 }
 
 fn percent(text: &str) -> Option<(usize, char)> {
+    if let first @ ..0x80 = hex(text, 1..3)? {
+        return Some((3, char::from(first as u8)));
+    }
     let mut bytes = [0; 4];
     for count in 0..4 {
         let at = count * 3;

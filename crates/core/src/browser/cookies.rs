@@ -13,14 +13,6 @@ pub async fn all(browser: &Browser) -> Result<Vec<Cookie>> {
     Ok(jar.cookies.into_iter().filter(|cookie| !cookie.partition_key_opaque).collect())
 }
 
-pub async fn of_sites(browser: &Browser, sites: &[Url]) -> Result<Vec<Cookie>> {
-    Ok(all(browser)
-        .await?
-        .into_iter()
-        .filter(|cookie| sites.iter().any(|site| cookie.belongs_to(site)))
-        .collect())
-}
-
 /// One at a time, as a cookie that Chrome refuses would fail all that came with it.
 async fn put(browser: &Browser, cookies: impl Iterator<Item = Cookie>) {
     let set = |cookie: Cookie| {
@@ -53,6 +45,20 @@ pub async fn replace(browser: &Browser, sites: &[Url], saved: &[Cookie]) -> Resu
     });
     delete(browser, &left_over).await;
     set(browser, saved).await
+}
+
+/// Leaves the browser with exactly these cookies.
+pub async fn replace_all(browser: &Browser, wanted: &[Cookie]) -> Result<()> {
+    let held = all(browser).await?;
+    let unwanted: Vec<Cookie> = held
+        .iter()
+        .filter(|cookie| !wanted.iter().any(|other| other.has_place_of(cookie)))
+        .cloned()
+        .collect();
+    delete(browser, &unwanted).await;
+    put(browser, wanted.iter().filter(|cookie| !held.contains(cookie)).cloned()).await;
+    // Setting reports no failure, and a browser that has ended meanwhile must not count as restored.
+    all(browser).await.map(drop)
 }
 
 /// Never puts a saved cookie over one that the browser has, which may be newer.

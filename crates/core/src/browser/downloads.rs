@@ -3,16 +3,19 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use std::time::Instant;
 
 use super::remote::GridSession;
 use super::{BrowserListener, BrowserLocation};
-use crate::base::{Home, Result, platform, text};
+use crate::base::{Error, Home, LogFailure, Result, platform, text};
 use crate::cdp::browser::DownloadState;
 use crate::cdp::{self, Cdp};
+
+/// How much Chrome may have written beyond the bytes that it last reported.
+const WRITE_BUFFER_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Download {
@@ -22,7 +25,7 @@ pub struct Download {
     pub began: Instant,
     pub url: String,
     pub filename: String,
-    /// `in_progress`, `completed` or `canceled`.
+    /// `in_progress`, `completed`, `canceled`, or `unknown` if its end could not be followed.
     pub state: &'static str,
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +51,6 @@ pub(crate) enum DownloadEvent {
     },
     Ended {
         guid: String,
-        filename: String,
         bytes: u64,
         end: DownloadEnd,
     },
@@ -63,6 +65,9 @@ pub enum DownloadEnd {
         path: Option<String>,
     },
     Cancelled,
+    DiskFull,
+    /// The connection was lost, and the browser does not save to a folder of ours.
+    OutOfSight,
     /// A browser behind `cdp_url` cannot hand over files.
     RefusedByHost,
     /// Not all of the Grid's nodes keep downloads.
@@ -155,6 +160,14 @@ impl Downloads {
     fn deliver(&self, finished: Finished, state: DownloadState, path: Option<PathBuf>) {
         match &self.delivery {
             Delivery::Refused(end) => finished.report(end.clone()),
+            // Chrome gives no reason, and has deleted the part that it wrote.
+            Delivery::Into(folder)
+                if state == DownloadState::Canceled
+                    && platform::free_bytes(folder)
+                        .is_ok_and(|free| free <= finished.bytes + WRITE_BUFFER_BYTES) =>
+            {
+                finished.report(DownloadEnd::DiskFull)
+            }
             _ if state == DownloadState::Canceled => finished.report(DownloadEnd::Cancelled),
             Delivery::Theirs => finished.saved(path),
             Delivery::Into(folder) => {
@@ -178,8 +191,8 @@ struct Finished {
 
 impl Finished {
     fn report(self, end: DownloadEnd) {
-        let Self { listener, guid, filename, bytes } = self;
-        listener.on_download_event(DownloadEvent::Ended { guid, filename, bytes, end });
+        let Self { listener, guid, bytes, .. } = self;
+        listener.on_download_event(DownloadEvent::Ended { guid, bytes, end });
     }
 
     fn saved(self, path: Option<PathBuf>) {
@@ -202,6 +215,43 @@ impl Finished {
                 self.report(DownloadEnd::NotFetchedFromGrid { cause: error.message });
             }
         }
+    }
+}
+
+impl super::Browser {
+    /// The folder that it saves downloads to under their ids, if that is ours.
+    pub(crate) fn download_folder(&self) -> Option<&Path> {
+        match &self.downloads.delivery {
+            Delivery::Into(folder) => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+/// What is on disk of a download that Chrome no longer reports on.
+pub(crate) enum LeftFile {
+    Whole { path: PathBuf, bytes: u64 },
+    Growing { bytes: u64 },
+    Missing,
+}
+
+/// Names a file that is whole. A part that nothing `can_finish` is deleted.
+pub(crate) fn claim_left_file(folder: &Path, download: &Download, can_finish: bool) -> LeftFile {
+    let part = folder.join(format!("{}.crdownload", download.guid));
+    // The part is looked at first, as Chrome renames it to the whole.
+    match (part.metadata(), folder.join(&download.guid).metadata()) {
+        (Ok(part), _) if can_finish => LeftFile::Growing { bytes: part.len() },
+        (Ok(_), _) => {
+            std::fs::remove_file(&part)
+                .map_err(Error::io("delete", &part))
+                .or_log("delete part of a download");
+            LeftFile::Missing
+        }
+        (_, Ok(whole)) => LeftFile::Whole {
+            path: give_name(folder, &download.guid, &download.filename),
+            bytes: whole.len(),
+        },
+        _ => LeftFile::Missing,
     }
 }
 

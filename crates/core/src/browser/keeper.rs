@@ -131,14 +131,25 @@ fn say(mut client: &BlockingSocket, message: &impl Serialize) {
 }
 
 /// Calls `handle` with each whole message, its NUL included. A torn last one is dropped.
-fn each_message(source: impl Read, mut handle: impl FnMut(&[u8])) {
+fn each_message(source: impl Read, most_bytes: usize, mut handle: impl FnMut(&[u8])) {
     let mut reader = BufReader::with_capacity(1 << 16, source);
     loop {
         let mut message = Vec::new();
-        if reader.read_until(0, &mut message).is_err() || message.last() != Some(&0) {
+        let Ok(length) =
+            reader.by_ref().take((most_bytes as u64).saturating_add(1)).read_until(0, &mut message)
+        else {
+            return;
+        };
+        if message.last() == Some(&0) {
+            handle(&message);
+        } else if length > most_bytes {
+            handle(&[cdp::stand_in_for_oversize(&message), vec![0]].concat());
+            if reader.skip_until(0).is_err() {
+                return;
+            }
+        } else {
             return;
         }
-        handle(&message);
     }
 }
 
@@ -169,7 +180,7 @@ impl Keeper {
     }
 
     fn forward(&self, from_chrome: PipeReader) {
-        each_message(from_chrome, |message| {
+        each_message(from_chrome, cdp::MAX_MESSAGE_BYTES, |message| {
             let mut state = self.state.lock();
             let Some(client) = state.client.clone() else { return };
             if state.session.is_some() {
@@ -210,7 +221,7 @@ impl Keeper {
     fn serve(&self, client: &BlockingSocket, grace: Duration) {
         self.tell_chrome(1, &cdp::target::AttachToBrowserTarget {});
         let close = format!(r#"{{"method":"{}""#, <cdp::keeper::Close as cdp::Command>::METHOD);
-        each_message(client, |message| {
+        each_message(client, usize::MAX, |message| {
             if message.starts_with(close.as_bytes()) {
                 self.state.lock().close_at = Some(Instant::now());
                 self.changed.notify_all();

@@ -38,7 +38,7 @@ const QUIET_FLAGS: [&str; 11] = [
 ];
 const UNWANTED_FEATURES: &str = "Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying";
 /// The address bar's pop-ups are web pages. Loading them is a third of the work of starting.
-const UNSEEN_FEATURES: &str = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
+const ADDRESS_BAR_FEATURES: &str = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launched {
@@ -87,7 +87,7 @@ pub(super) fn flags(headless: bool, more: &[String]) -> Vec<String> {
     let mut args: Vec<String> = QUIET_FLAGS.map(String::from).into();
     let mut disabled = vec![UNWANTED_FEATURES];
     if headless {
-        disabled.push(UNSEEN_FEATURES);
+        disabled.push(ADDRESS_BAR_FEATURES);
         args.extend(HEADLESS_FLAGS.map(String::from));
     }
     // Chrome heeds only the last such flag.
@@ -117,6 +117,14 @@ impl Launched {
         })
     }
 
+    /// When Chrome last wrote the profile's cookies to disk.
+    pub(crate) fn cookies_written_at(&self) -> Option<std::time::SystemTime> {
+        super::password_store::cookie_files(&self.data_dir)
+            .iter()
+            .filter_map(|file| file.metadata().ok()?.modified().ok())
+            .max()
+    }
+
     fn command_line(&self) -> Vec<String> {
         let mut args: Vec<String> = PIPE_FLAGS.map(String::from).into();
         args.push(format!("--user-data-dir={}", self.data_dir.display()));
@@ -128,8 +136,11 @@ impl Launched {
 
     async fn start_keeper(&self, host: &dyn BrowserHost, socket: &Path) -> Result<Link> {
         let program = platform::own_program().map_err(Error::internal)?;
+        let mut env = self.env.clone();
+        let password_store =
+            super::password_store::prepare(&self.data_dir, &self.args, &mut env).await?;
         let mut command = std::process::Command::new(&program);
-        command.arg("keeper").env_clear().envs(&self.env).current_dir("/");
+        command.arg("keeper").env_clear().envs(&env).current_dir("/");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         platform::detach(&mut command);
         let mut keeper =
@@ -143,7 +154,12 @@ impl Launched {
             if host.resources().hosting == Hosting::Daemon { DAEMON_GRACE } else { Duration::ZERO };
         let orders = Orders {
             program: self.program.clone(),
-            args: [self.command_line(), self.guards.prepare(self).await?].concat(),
+            args: [
+                self.command_line(),
+                Vec::from_iter(password_store),
+                self.guards.prepare(self).await?,
+            ]
+            .concat(),
             socket: socket.into(),
             grace,
         };

@@ -7,6 +7,7 @@ pub mod downloads;
 mod guards;
 pub mod keeper;
 mod launch;
+mod password_store;
 mod pool;
 mod remote;
 mod scratch;

@@ -33,6 +33,7 @@ pub use protocol::{
 };
 pub use transport::Transport;
 pub use wire::mend_surrogates;
+pub(crate) use wire::{MAX_MESSAGE_BYTES, stand_in_for_oversize};
 
 /// A backstop. Most calls end sooner, under their tool's deadline.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -304,6 +305,10 @@ impl Connection {
             }
         } else if let Some(waiter) = envelope.id.and_then(|id| self.waiters.lock().remove(&id)) {
             waiter.answer(match envelope.error {
+                Some(wire::ErrorReply { message, oversize: true, .. }) => {
+                    Err(Error::new(Code::LimitExceeded, message)
+                        .hint("Ask for a part of it, as with a selector."))
+                }
                 Some(wire::ErrorReply { message, hint: Some(hint), .. }) => {
                     Err(Error::new(Code::Unsupported, message).hint(hint))
                 }

@@ -8,9 +8,10 @@ use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::tungstenite::{self, Message};
 use futures::stream::{self, BoxStream};
 use futures::{Sink, SinkExt, StreamExt, future, sink};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
+use super::wire::{MAX_MESSAGE_BYTES, stand_in_for_oversize};
 use crate::base::Result;
 use crate::base::platform::Socket;
 
@@ -24,12 +25,24 @@ impl Transport {
     /// Messages that each end in a NUL, as on Chrome's debugging pipe.
     pub fn nul_separated(socket: Socket) -> Self {
         let (reader, writer) = socket.into_split();
-        let incoming =
-            stream::unfold(BufReader::with_capacity(1 << 16, reader), |mut reader| async {
-                let mut message = Vec::new();
-                reader.read_until(0, &mut message).await.ok()?;
-                (message.pop() == Some(0)).then_some((message, reader))
-            });
+        // The flag is whether the rest of a message over the limit is still to be skipped.
+        let start = (BufReader::with_capacity(1 << 16, reader), false);
+        let incoming = stream::unfold(start, |(mut reader, mut is_skipping)| async move {
+            loop {
+                let (mut message, most) =
+                    (Vec::new(), if is_skipping { 1 << 16 } else { MAX_MESSAGE_BYTES + 1 });
+                let length =
+                    (&mut reader).take(most as u64).read_until(0, &mut message).await.ok()?;
+                match (message.pop() == Some(0), is_skipping) {
+                    (true, false) => return Some((message, (reader, false))),
+                    (false, _) if length < most => return None,
+                    (false, false) => {
+                        return Some((stand_in_for_oversize(&message), (reader, true)));
+                    }
+                    (has_ended, true) => is_skipping = !has_ended,
+                }
+            }
+        });
         let outgoing = sink::unfold(writer, |mut writer, mut message: String| async move {
             message.push('\0');
             writer.write_all(message.as_bytes()).await?;
@@ -60,9 +73,12 @@ impl Transport {
             .with(|text: String| future::ok(Message::text(text)));
         let incoming =
             reader.take_while(|message| future::ready(message.is_ok())).filter_map(|message| {
-                future::ready(
-                    message.ok().filter(Message::is_text).map(|text| text.into_data().to_vec()),
-                )
+                future::ready(message.ok().filter(Message::is_text).map(|text| {
+                    match text.into_data() {
+                        text if text.len() > MAX_MESSAGE_BYTES => stand_in_for_oversize(&text),
+                        text => text.to_vec(),
+                    }
+                }))
             });
         Ok(Self { outgoing: Box::pin(outgoing), incoming: incoming.boxed() })
     }

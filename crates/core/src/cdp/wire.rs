@@ -1,6 +1,7 @@
 //! CDP messages as JSON text.
 
 use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 /// Only the outside of a message. The payload is decoded by whoever wants it, so that a payload
@@ -24,6 +25,25 @@ pub(super) struct ErrorReply {
     pub data: Option<serde_json::Value>,
     /// Never from Chrome. A backend that stands in for it gives one with what it cannot do.
     pub hint: Option<String>,
+    /// Never from Chrome. See [`stand_in_for_oversize`].
+    #[serde(default)]
+    pub oversize: bool,
+}
+
+/// The most that one message from Chrome may hold.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// What is passed on for a message over the limit, given its start. A reply becomes an error, and an event nothing.
+pub(crate) fn stand_in_for_oversize(start: &[u8]) -> Vec<u8> {
+    let digits = start
+        .strip_prefix(br#"{"id":"#)
+        .unwrap_or_default()
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit());
+    let id: Option<u64> = digits.map(|&digit| char::from(digit)).collect::<String>().parse().ok();
+    let error =
+        json!({ "message": "Chrome's answer is over the limit of 64 MiB", "oversize": true });
+    json!({ "id": id, "error": error }).to_string().into_bytes()
 }
 
 /// Replaces `\ud83d` and the like where the other half is missing. Chrome sends them, and serde refuses them.

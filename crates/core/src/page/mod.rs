@@ -35,6 +35,7 @@ pub(crate) use locate::Refs;
 pub use locate::{
     Element, ElementContext, ElementDescription, Locator, Position, Selector, Target,
 };
+pub(crate) use navigation::Escape;
 pub use navigation::{Destination, NavigationFailure, Readiness, checked_url};
 pub(crate) use owner::{PageEvent, PageOwner};
 pub use refusal::{Failure, Obstacle, RefFate, Refusal, Symptom, Unsuitable};
@@ -90,6 +91,8 @@ struct State {
     has_answered: bool,
     crashed: bool,
     crashes: u64,
+    /// How many commits there had been when a script was last ended so that the page could be left.
+    freed_at_commit: Option<u64>,
     ended: bool,
 }
 
@@ -226,12 +229,12 @@ impl Page {
         self.cdp.answers_within(RESPONSE_TIMEOUT).await.is_ok()
     }
 
-    pub(crate) async fn delay(&self) -> Option<Delay> {
+    pub(crate) async fn delay(&self, timeout: Duration) -> Option<Delay> {
         if let Some(error) = self.interruption() {
             Some(Delay::Interrupted(error))
         } else if self.is_navigating() {
             Some(Delay::Navigating)
-        } else if !self.responds().await {
+        } else if self.cdp.answers_within(timeout.min(RESPONSE_TIMEOUT)).await.is_err() {
             Some(Delay::Unresponsive)
         } else {
             (self.readiness() < Readiness::Loaded).then_some(Delay::Loading)

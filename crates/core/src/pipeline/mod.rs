@@ -3,6 +3,7 @@
 mod acting;
 mod args;
 mod call;
+mod deadlines;
 mod details;
 mod extension;
 mod finish;

@@ -116,12 +116,13 @@ page_text! {
         Self::Download { filename, end } => [filename, end],
         Self::NotTakenBack { url, cause } => [url, cause],
         Self::LinkLocalBlocked { url: text } | Self::Other { words: text } => [text],
-        Self::Reopened => [],
+        Self::Reopened | Self::Freed { was_replaced: _ } => [],
     }
     DownloadEnd {
         Self::Saved { path } => [path],
         Self::NotFetchedFromGrid { cause } => [cause],
-        Self::Cancelled | Self::RefusedByHost | Self::RefusedByGrid => [],
+        Self::Cancelled | Self::DiskFull | Self::OutOfSight => [],
+        Self::RefusedByHost | Self::RefusedByGrid => [],
     }
     NewTab { Self { url, id: _, has_dialog: _ } => [url] }
     FailedRequest { Self { url, status: _, net_error: _ } => [url] }

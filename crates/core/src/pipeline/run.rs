@@ -1,21 +1,21 @@
 //! The steps that every call takes: check, resolve, admit, run under a deadline, review, word, and audit.
 
-use crate::base::audit;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
 
 use super::args::{self, Common};
 use super::call::State;
 use super::{
     Answer, Args, Behavior, Call, DETAILS, Details, Effect, Output, Peer, Scope, Service, Setback,
-    StepKind, finish, opening, policy, render, resolve,
+    StepKind, deadlines, finish, opening, policy, render, resolve,
 };
-use crate::base::audit::Auditor;
+use crate::base::audit::{self, Auditor};
 use crate::base::{CallId, Caller, Code, Error, Progress, Result, text};
 use crate::session::{Session, Status};
 
@@ -64,7 +64,9 @@ pub(super) async fn run(service: Arc<Service>, name: &str, request: Request) -> 
             .unwrap_or_else(panicked)
     };
     let cancelled = || Err(Error::new(Code::Cancelled, "the call was cancelled").into());
-    let mut answer = cancel.run_until_cancelled(running).await.unwrap_or_else(cancelled);
+    // A call that is cancelled already must not take even its first step.
+    let mut answer = tokio::select! { biased; () = cancel.cancelled() => cancelled(), answer = running => answer };
+    keep_cookies(&call, answer.is_ok()).await;
     policy::review(&call, &mut answer);
     let hooks = std::mem::take(&mut *call.0.hooks.lock());
     hooks
@@ -99,6 +101,24 @@ pub(super) async fn run(service: Arc<Service>, name: &str, request: Request) -> 
     output
 }
 
+/// Has the cookies copied that the call may have changed, and says if a recovery may have lost some.
+async fn keep_cookies(call: &Call, has_succeeded: bool) {
+    let Some(session) = call.0.session.get().filter(|_| call.tool().needs_browser) else { return };
+    if call.tool().effect != Effect::ReadOnly {
+        if let Some(page) = call
+            .known_tab()
+            .and_then(|tab| tab.attached())
+            .filter(|_| has_succeeded && call.runs_script())
+        {
+            call.actor(&page).await_cookie_writes().await;
+        }
+        session.copy_cookies_after_call(call.tool().observes, call.progress()).await;
+    }
+    if has_succeeded && session.take_doubt_about_cookies() {
+        call.warn("Chrome had ended, and the last changes to its cookies may be lost. Check who is signed in.");
+    }
+}
+
 fn no_such_tool(service: &Service, caller: &Caller, name: &str) -> Output {
     let session = service.sessions.of_client(&caller.client);
     // `write_audit` logs its own failure.
@@ -127,38 +147,49 @@ fn write_audit(
 
 async fn admit_and_run(call: &Call) -> Result<Answer, Setback> {
     let State { service, tool, .. } = &*call.0;
-    resolve::session_and_tab(call).await?;
-    policy::admit(call).await?;
-    for extension in service.extensions() {
-        extension.before_call(call).await?;
-    }
+    let admitted = async {
+        resolve::session_and_tab(call).await?;
+        policy::admit(call).await?;
+        for extension in service.extensions() {
+            extension.before_call(call).await?;
+        }
+        Ok(())
+    };
+    deadlines::before_running(call, admitted).await?;
     if tool.scope != Scope::Nothing && call.0.session.get().is_none() {
         if !tool.needs_browser {
             return Err(Error::new(Code::SessionNotFound, "this client has no session")
                 .hint("Call open_session.")
                 .into());
         }
+        // Starting a browser has a limit of its own, and the call's timeout counts from its end.
         opening::open_first_session(call).await?;
         resolve::session_and_tab(call).await?;
+        call.progress().start();
+    } else if call.asked_timeout().is_some() {
+        call.progress().start_at_receipt();
     }
-    let session = call.0.session.get();
-    let _in_use = session.map(|session| session.in_use());
-    if let Some(session) = session.filter(|_| tool.needs_browser) {
-        session.ready().await?;
-    }
-    let _turn = match call.known_tab().filter(|_| tool.takes_turn) {
-        Some(tab) => Some(tab.turn().await),
-        None => None,
-    };
-    // The browser may have ended while the call waited, and the tab be blank on its way back.
-    if let Some(session) = session.filter(|_| tool.needs_browser) {
-        session.ready().await?;
-    }
+    let _in_use = call.0.session.get().map(|session| session.in_use());
+    let _turn = deadlines::before_running(call, wait_for_turn(call)).await?;
     match run_tool(call).await {
         Err(Setback::Error(error)) => Err(explain(call, error).await.into()),
         Err(Setback::After(deed, error)) => Err(Setback::After(deed, explain(call, error).await)),
         answer => answer,
     }
+}
+
+async fn wait_for_turn(call: &Call) -> Result<Option<OwnedMutexGuard<()>>, Setback> {
+    let session = call.0.session.get().filter(|_| call.tool().needs_browser);
+    if let Some(session) = session {
+        session.ready().await?;
+    }
+    let Some(tab) = call.known_tab().filter(|_| call.tool().takes_turn) else { return Ok(None) };
+    let turn = tab.turn().await;
+    // The browser may have ended while the call waited, and the tab be blank on its way back.
+    if let Some(session) = session {
+        session.ready().await?;
+    }
+    Ok(Some(turn))
 }
 
 async fn run_tool(call: &Call) -> Result<Answer, Setback> {
@@ -180,14 +211,7 @@ async fn run_tool(call: &Call) -> Result<Answer, Setback> {
         }
         (tool.handler)(call.clone(), call.args().clone()).await
     };
-    let Some(grace) = tool.grace else { return running.await };
-    let late = |_| {
-        Error::new(
-            Code::Timeout,
-            format!("{} did not finish in time, and may have had an effect", tool.name),
-        )
-    };
-    tokio::time::timeout_at(progress.deadline() + grace, running).await.map_err(late)?
+    deadlines::while_running(call, running).await
 }
 
 /// Adds what the tool could not know: what the page was doing, or what became of the browser.

@@ -194,11 +194,12 @@ impl Tool {
 
     /// Input to a page. It waits for its element until the timeout, and then for what it started.
     pub fn action(self) -> Self {
-        Self {
-            observes: true,
-            grace: Some(Duration::from_secs(30)),
-            ..self.on_tab().waits(5).destructive()
-        }
+        Self { observes: true, ..self.on_tab().waits(5).settles().destructive() }
+    }
+
+    /// May go on past its default timeout, to wait for what it started in a page.
+    pub fn settles(self) -> Self {
+        Self { grace: Some(Duration::from_secs(30)), ..self }
     }
 
     pub fn read_only(self) -> Self {
@@ -226,7 +227,7 @@ impl Tool {
         Self { timeout: Duration::from_secs(seconds), takes_timeout: true, ..self }
     }
 
-    /// Ends only by itself or by being cancelled.
+    /// Has limits of its own. A timeout that the caller gives still holds.
     pub fn keeps_own_time(self) -> Self {
         Self { grace: None, ..self }
     }

@@ -2,31 +2,31 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use super::Session;
+use super::state::Restoration;
 use crate::base::{Error, LogFailure, Result};
-use crate::browser::downloads::{Download, DownloadEnd, DownloadEvent};
+use crate::browser::downloads::{Download, DownloadEvent};
 use crate::browser::{Browser, BrowserListener};
 use crate::cdp::target::{self, TargetInfo};
 use crate::cdp::{self, Cdp};
 use crate::page::Page;
 use crate::page::settle::event::ActivityEvent;
-use crate::tab::{Notice, Tab};
-
-const DOWNLOADS_KEPT_PER_SESSION: usize = 200;
+use crate::tab::Tab;
 
 #[derive(Default)]
 pub(crate) struct TabDirectory {
     /// By Chrome's ids.
     tabs: Mutex<HashMap<String, Weak<Tab>>>,
-    /// The tab that is to hear of each running download's end.
-    downloads: Mutex<HashMap<String, Weak<Tab>>>,
+    /// The session of each running download, which outlasts its tab.
+    downloads: Mutex<HashMap<String, Weak<Session>>>,
     /// Set once the browser's document requests are paused for `allowed_domains`.
     pub(super) network_guard: tokio::sync::OnceCell<()>,
+    /// Set once the browser has the newest cookies that are known.
+    pub(super) cookies_restored: tokio::sync::OnceCell<Restoration>,
 }
 
 impl TabDirectory {
@@ -104,21 +104,10 @@ impl TabDirectory {
         // A tab that was opened for a download closes at once, so its opener hears of the end.
         let tab = tab.opener().filter(|_| tab.has_no_document()).unwrap_or(tab);
         let (session, id) = (Session::of(&tab).ok()?, download.guid.clone());
-        self.downloads.lock().insert(id.clone(), Arc::downgrade(&tab));
-        let mut list = session.downloads.lock();
-        list.push(Download { target_id: tab.id.clone(), ..download });
-        if list.len() > DOWNLOADS_KEPT_PER_SESSION {
-            list.remove(0);
-        }
-        drop(list);
+        self.downloads.lock().insert(id.clone(), Arc::downgrade(&session));
+        session.add_download(Download { target_id: tab.id.clone(), ..download });
         tab.record(ActivityEvent::DownloadBegan { id });
         Some(())
-    }
-}
-
-fn update_download(tab: &Tab, guid: &str, change: impl FnOnce(&mut Download)) {
-    if let Ok(session) = Session::of(tab) {
-        session.downloads.lock().iter_mut().find(|download| download.guid == guid).map(change);
     }
 }
 
@@ -155,24 +144,17 @@ impl BrowserListener for TabDirectory {
                 self.on_download_began(&frame_id, download);
             }
             DownloadEvent::Progressed { guid, bytes } => {
-                let tab = self.downloads.lock().get(&guid).and_then(Weak::upgrade);
-                tab.inspect(|tab| update_download(tab, &guid, |download| download.bytes = bytes));
+                let session = self.downloads.lock().get(&guid).and_then(Weak::upgrade);
+                if let Some(session) = session {
+                    session.download_progressed(&guid, bytes);
+                }
             }
-            DownloadEvent::Ended { guid, filename, bytes, end } => {
-                let Some(tab) = self.downloads.lock().remove(&guid).and_then(|tab| tab.upgrade())
-                else {
-                    return;
-                };
-                let (state, path) = match &end {
-                    DownloadEnd::Saved { path } => ("completed", path.as_ref().map(PathBuf::from)),
-                    _ => ("canceled", None),
-                };
-                update_download(&tab, &guid, |download| {
-                    (download.state, download.bytes, download.path) = (state, bytes, path)
-                });
-                // The notice comes first, as an action that sees the download end replies at once.
-                tab.notify(Notice::Download { filename, end });
-                tab.record(ActivityEvent::DownloadEnded { id: guid });
+            DownloadEvent::Ended { guid, bytes, end } => {
+                let session =
+                    self.downloads.lock().remove(&guid).and_then(|session| session.upgrade());
+                if let Some(session) = session {
+                    session.download_ended(&guid, bytes, end);
+                }
             }
         }
     }

@@ -1,18 +1,18 @@
 //! Opening a session, connecting it to its browser, and closing it.
 
-use super::{Event, Options};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
 
-use super::{Session, SessionHost, Status, TabDirectory, network_guard, state};
+use super::{Event, Options, Session, SessionHost, Status, TabDirectory, network_guard, state};
 use crate::base::{Code, Error, LogFailure, Result};
 use crate::browser::{Browser, Source};
 use crate::cdp;
 use crate::tab::Tab;
 
 const MAX_SESSIONS: usize = 32;
+const FIRST_TAB_TIMEOUT: Duration = Duration::from_secs(40);
 /// A browser that does not answer must not keep a session from closing.
 const TABS_CLOSING_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -59,8 +59,15 @@ impl Session {
         let _in_use = self.in_use();
         let (store, browser) = tokio::join!(self.resources().store(), self.join_browser());
         store.and(browser)?;
-        self.announce_connection().await?;
-        let tab = self.new_tab().await?;
+        let first_tab = async {
+            self.announce_connection(false).await?;
+            self.new_tab().await
+        };
+        let late = |_| {
+            Error::new(Code::Timeout, "Chrome is running, but does not answer")
+                .hint("It may be stopped or overloaded. Call again, or ask the user to end it.")
+        };
+        let tab = tokio::time::timeout(FIRST_TAB_TIMEOUT, first_tab).await.map_err(late)??;
         self.set_status(Status::Alive, "");
         self.host.sessions().switch(client, &tab)?;
         tokio::spawn(self.clone().supervise());
@@ -70,6 +77,7 @@ impl Session {
 
     pub(super) async fn join_browser(&self) -> Result<()> {
         let (host, driver) = (self.host.browser_host(), self.source.driver());
+        self.note_cookies_on_disk();
         let join =
             host.browsers().join(host, driver, &self.id, || Arc::new(TabDirectory::default()));
         let joined = match driver.can_abandon_connecting() {
@@ -93,7 +101,8 @@ impl Session {
         host.browsers().leave(host, self.source.driver(), &self.id).await;
     }
 
-    pub(super) async fn announce_connection(self: &Arc<Self>) -> Result<()> {
+    pub(super) async fn announce_connection(self: &Arc<Self>, has_our_tabs: bool) -> Result<()> {
+        self.restore_cookies(has_our_tabs).await?;
         network_guard::enforce_allowed_domains(self).await?;
         self.host.session_connected(self).await?;
         // Last in the chain, as a request that an extension answers never leaves.
@@ -116,6 +125,7 @@ impl Session {
     async fn release(self: &Arc<Self>) {
         state::autosave(self, "close").await;
         self.host.session_closing(self).await;
+        self.forget_cookie_copy().await;
         if let Ok(browser) = self.browser() {
             let tabs = self.tabs();
             let leaving =

@@ -1,6 +1,7 @@
 //! A session: one client's tabs in a browser, under one set of options. It keeps its id through recovery.
 
 mod directory;
+mod downloads;
 mod host;
 mod lifecycle;
 pub(crate) mod network_guard;
@@ -10,22 +11,21 @@ mod recovery;
 mod redaction;
 mod registry;
 pub(crate) mod state;
+mod stuck_tabs;
 mod tabs;
 mod upkeep;
 pub(crate) mod workspaces;
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use std::time::Instant;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::base::cookie::Cookie;
 use crate::base::{Code, Error, Resources, Result};
 use crate::browser::downloads::Download;
 use crate::browser::{Browser, Capability, Source};
@@ -40,6 +40,7 @@ pub use options::{Anonymization, Mode, Opening, Options};
 pub use redaction::Redactor;
 pub(crate) use redaction::Redactors;
 pub use registry::Sessions;
+use state::CookieCopy;
 pub(crate) use upkeep::look_after;
 use workspaces::TabArrangement;
 
@@ -62,8 +63,8 @@ pub struct Session {
     /// Requests of every tab go through these, and then through the tab's own.
     pub interceptors: Interceptors,
     pub(crate) downloads: Mutex<Vec<Download>>,
-    /// The cookies of its sites, and when they were read.
-    recent_cookies: Mutex<Option<(jiff::Timestamp, Vec<Cookie>)>>,
+    cookie_copy: Arc<CookieCopy>,
+    cookies_in_doubt: AtomicBool,
     blocked: Mutex<Vec<BlockedNavigation>>,
     host: Arc<dyn SessionHost>,
     browser: Mutex<Option<Arc<Browser>>>,
@@ -80,6 +81,7 @@ pub struct Session {
 impl Session {
     fn new(host: Arc<dyn SessionHost>, id: String, plan: SessionPlan) -> Arc<Self> {
         let SessionPlan { profile, options, source } = plan;
+        let cookie_copy = host.sessions().cookie_copies.of(&source);
         Arc::new(Self {
             id,
             profile,
@@ -87,7 +89,8 @@ impl Session {
             source,
             interceptors: Interceptors::default(),
             downloads: Mutex::default(),
-            recent_cookies: Mutex::default(),
+            cookie_copy,
+            cookies_in_doubt: AtomicBool::new(false),
             blocked: Mutex::default(),
             host,
             browser: Mutex::default(),

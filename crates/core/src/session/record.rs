@@ -1,14 +1,14 @@
 //! What the next daemon needs to carry a session on, and when it is written.
 
-use super::Options;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::downloads::DownloadRecord;
 use super::workspaces::TabArrangement;
-use super::{Session, SessionHost, SessionPlan};
+use super::{Options, Session, SessionHost, SessionPlan};
 use crate::browser::Source;
 use crate::tab::{Emulation, Tab};
 
@@ -23,6 +23,8 @@ pub(super) struct SessionRecord {
     tabs: Vec<TabRecord>,
     #[serde(default, rename = "places")]
     arrangement: TabArrangement,
+    #[serde(default)]
+    downloads: Vec<DownloadRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,16 +52,18 @@ impl SessionRecord {
             current: String::new(),
             tabs: session.tabs().iter().map(record).collect(),
             arrangement: session.arrangement(),
+            downloads: session.downloads.lock().iter().cloned().map(Into::into).collect(),
         }
     }
 
     pub fn into_session(self, host: Arc<dyn SessionHost>, id: String) -> Arc<Session> {
-        let Self { profile, options, source, current, tabs, mut arrangement } = self;
+        let Self { profile, options, source, current, tabs, mut arrangement, downloads } = self;
         let session = Session::new(host, id, SessionPlan { profile, options, source });
         if !current.is_empty() {
             arrangement.switched(&current);
         }
         *session.arrangement.lock() = arrangement;
+        *session.downloads.lock() = downloads.into_iter().map(Into::into).collect();
         for record in tabs {
             let tab = session.make_tab(record.id, &record.target_id);
             tab.learn(&record.url, "");

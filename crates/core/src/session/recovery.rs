@@ -99,7 +99,8 @@ impl Session {
         for tab in &alive {
             TabDirectory::of(&browser)?.register(tab.target_id(), tab);
         }
-        self.announce_connection().await?;
+        self.announce_connection(!alive.is_empty()).await?;
+        self.follow_earlier_downloads(&browser, !alive.is_empty());
         // While some tabs live it is the same browser, and the others were closed on purpose.
         let (reopen, closed): (Vec<_>, Vec<_>) = lost
             .into_iter()

@@ -9,6 +9,7 @@ use tabwright_store::Table;
 use tokio_util::task::TaskTracker;
 
 use super::record::{SessionRecord, log_failure};
+use super::state::CookieCopies;
 use super::{Event, Options, Session, SessionHost};
 use crate::base::{Code, Counter, Error, Home, Result, SpareNumbers};
 use crate::browser::Source;
@@ -23,6 +24,7 @@ pub struct Sessions {
     session_ids: Counter,
     tab_ids: SpareNumbers,
     pub(crate) refs: Arc<Refs>,
+    pub(super) cookie_copies: CookieCopies,
     /// Held from planning a session until it is listed.
     pub(super) planning: Mutex<()>,
     /// Set in a daemon, whose successor must find everything as it was.
@@ -62,6 +64,7 @@ impl Sessions {
             session_ids: Counter::new(home, "sessions", 1),
             tab_ids: SpareNumbers::new(home, "tabs"),
             refs: Arc::new(Refs::new(home)),
+            cookie_copies: CookieCopies::default(),
             planning: Mutex::default(),
             saved: OnceLock::new(),
         }
@@ -92,6 +95,13 @@ impl Sessions {
 
     pub fn all(&self) -> Vec<Arc<Session>> {
         self.open.lock().values().cloned().collect()
+    }
+
+    /// Whether some session has a live connection to that browser.
+    pub(super) fn is_connected(&self, source: &Source) -> bool {
+        self.all()
+            .iter()
+            .any(|session| session.browser().is_ok() && session.source.is_same_browser(source))
     }
 
     /// Waits for the closes that are under way, before the process exits.

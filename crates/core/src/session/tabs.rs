@@ -1,10 +1,9 @@
 //! A session's tabs: making them, taking them in, and hearing from them.
 
-use super::Event;
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
-use super::{Session, TabDirectory};
+use super::{Event, Session, TabDirectory};
 use crate::base::{LogFailure, Result};
 use crate::browser::Browser;
 use crate::cdp::target::TargetInfo;
@@ -159,6 +158,7 @@ impl TabOwner for Session {
             }
             TabEvent::RequestEnded(exchange) => self.host.emit(&Event::Request { tab, exchange }),
             TabEvent::Input { call, at, input } => self.host.input_sent(tab, call, at, input),
+            TabEvent::CookieSet => self.server_set_cookie(),
             TabEvent::EmulationChanged => self.save_soon(),
             TabEvent::Closed => {
                 self.tabs.lock().retain(|other| other.id != tab.id);

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Session, SessionHost, Status, state};
-use crate::base::{Config, LogFailure};
+use crate::base::{Config, LogFailure, platform};
 use crate::tab::Tab;
 
 const TICK: Duration = Duration::from_millis(500);
+/// A page's timer can change a cookie with no call and no request, so they are also read every so many ticks.
+const COOKIE_TICKS: u32 = 10;
 /// A session whose client has gone is kept this long for another to pick up.
 const ABANDONED: Duration = Duration::from_secs(30 * 60);
 
 /// What was last done for a session.
 struct Upkeep {
     saved_at: Instant,
+    ticks: u32,
     /// How much had happened in it when its cookies were read.
     activity: (u64, Instant),
 }
@@ -27,6 +30,7 @@ pub(crate) async fn look_after(get_host: impl Fn() -> Option<Arc<dyn SessionHost
     loop {
         tokio::time::sleep(TICK).await;
         let Some(host) = get_host() else { return };
+        platform::return_free_memory();
         let sessions = host.sessions().all();
         all.retain(|id, _| sessions.iter().any(|session| session.id == *id));
         last_good = sessions
@@ -46,7 +50,8 @@ pub(crate) async fn look_after(get_host: impl Fn() -> Option<Arc<dyn SessionHost
                 }
                 tokio::spawn(async move { session.close(&reason, None).await });
             } else if session.status() == Status::Alive {
-                let new = || Upkeep { saved_at: Instant::now(), activity: (0, Instant::now()) };
+                let new =
+                    || Upkeep { ticks: 0, saved_at: Instant::now(), activity: (0, Instant::now()) };
                 all.entry(session.id.clone()).or_insert_with(new).tend(session, config);
             }
         }
@@ -55,6 +60,7 @@ pub(crate) async fn look_after(get_host: impl Fn() -> Option<Arc<dyn SessionHost
 
 impl Upkeep {
     fn tend(&mut self, session: Arc<Session>, config: &Config) {
+        self.ticks = self.ticks.wrapping_add(1);
         let tabs = session.tabs();
         tabs.iter().for_each(|tab| tab.sleep_if_idle());
         session.host.sessions().reserve_tab_ids().or_log("reserve ids for popups");
@@ -65,8 +71,10 @@ impl Upkeep {
         if !interval.is_zero() && self.saved_at.elapsed() >= interval {
             self.saved_at = Instant::now();
             tokio::spawn(async move { state::autosave(&session, "periodic").await });
-        } else if std::mem::replace(&mut self.activity, activity) != activity {
-            tokio::spawn(async move { state::remember_cookies(&session).await });
+        } else if std::mem::replace(&mut self.activity, activity) != activity
+            || self.ticks.is_multiple_of(COOKIE_TICKS)
+        {
+            session.refresh_cookie_copy();
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{
     ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, PageView, Tab, TabClosure, Unfinished,
 };
-use crate::base::{Code, LogFailure, Progress, Result, mask};
+use crate::base::{Code, Cutoff, LogFailure, Progress, Result, mask};
 use crate::page::settle::activity::Mark;
 use crate::page::view::outline::Filter;
 use crate::page::{Actor, Page, Performed, Readiness, SensitiveText};
@@ -91,7 +91,17 @@ impl ActionWatch {
     }
 
     pub async fn settle(&self, progress: &Progress, only_text_sent: bool) -> Result<()> {
-        self.page.settle(self.mark, progress, only_text_sent).await
+        let settling = self.page.settle(self.mark, progress, only_text_sent);
+        match progress.until_cutoff(Cutoff::Settling, Box::pin(settling)).await {
+            Some(settled) => settled,
+            // The outcome says what is still going on.
+            None if self.page.is_navigating() => Ok(()),
+            None => {
+                self.page
+                    .guarded(self.page.cdp.answers_within(progress.time_left_to(Cutoff::Answering)))
+                    .await
+            }
+        }
     }
 
     /// The outcome but for its aftermath, given how settling went. The flag is whether the page can be asked more.

@@ -4,13 +4,17 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use base64::prelude::*;
+use encoding_rs::Encoding;
 
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, text};
 use crate::cdp::Cdp;
 use crate::cdp::network::{self, Event};
 pub use crate::cdp::network::{Headers, Response};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_BODY_BYTES: u64 = 16 << 20;
+/// Far past what any reply shows, so that redaction still sees what is near the later cut.
+const MAX_URL_CHARS: usize = 16 * 1024;
 
 /// The names of its headers are in lower case.
 
@@ -44,6 +48,20 @@ pub struct Exchange {
     cdp: Cdp,
 }
 
+pub enum Content {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl Content {
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Bytes(_) => None,
+        }
+    }
+}
+
 impl Exchange {
     pub fn is_from_script(&self) -> bool {
         matches!(self.kind.as_str(), "Fetch" | "XHR")
@@ -61,6 +79,38 @@ impl Exchange {
 
     /// The body of the reply, for as long as Chrome has it.
     pub async fn body(&self) -> Result<Vec<u8>> {
+        Ok(match self.content().await? {
+            Content::Text(text) => text.into(),
+            Content::Bytes(bytes) => bytes,
+        })
+    }
+
+    /// The body as text, by the charset that it declares, or else as it is.
+    pub async fn decoded_body(&self) -> Result<Content> {
+        let bytes = match self.content().await? {
+            Content::Bytes(bytes) => bytes,
+            Content::Text(text) if text.contains('\0') => text.into(),
+            text => return Ok(text),
+        };
+        let kind = self.response.as_ref().and_then(|response| response.headers.get("content-type"));
+        let kind = kind.and_then(|kind| kind.parse::<mime_guess::Mime>().ok());
+        let declared = kind
+            .and_then(|kind| Encoding::for_label(kind.get_param("charset")?.as_str().as_bytes()));
+        let (text, _, is_malformed) = declared.unwrap_or(encoding_rs::UTF_8).decode(&bytes);
+        Ok(if is_malformed || text.contains('\0') {
+            Content::Bytes(bytes)
+        } else {
+            Content::Text(text.into_owned())
+        })
+    }
+
+    /// Chrome decodes some types of body by itself.
+    async fn content(&self) -> Result<Content> {
+        let announced = self.response.as_ref().and_then(Response::expected_length);
+        if self.size.max(announced.unwrap_or(0)) > MAX_BODY_BYTES {
+            return Err(Error::new(Code::LimitExceeded, "the body is over the limit of 16 MiB")
+                .hint("Have the page download it instead."));
+        }
         let missing = |why: &str| {
             Error::new(Code::NotFound, format!("the request has no body to show: {why}"))
                 .hint("Make the request again.")
@@ -74,11 +124,11 @@ impl Exchange {
         );
         let network::ResponseBody { body, base64_encoded } =
             asked.await.map_err(|_| missing("Chrome does not have it"))?;
-        if base64_encoded {
-            BASE64_STANDARD.decode(body).map_err(Error::internal)
+        Ok(if base64_encoded {
+            Content::Bytes(BASE64_STANDARD.decode(body).map_err(Error::internal)?)
         } else {
-            Ok(body.into())
-        }
+            Content::Text(body)
+        })
     }
 }
 
@@ -162,7 +212,7 @@ impl Log {
         }
         self.entries.push_back(Exchange {
             number: self.count,
-            url: request.url,
+            url: text::clip(&request.url, MAX_URL_CHARS).into_owned(),
             method: request.method,
             kind: String::new(),
             page_url: String::new(),
@@ -256,8 +306,12 @@ impl Log {
                     hop.end(timestamp)
                 });
                 if let Some(entry) = self.begin(cdp, request_id, request) {
-                    (entry.kind, entry.page_url, entry.frame_id, entry.loader_id) =
-                        (kind, document_url, frame_id, loader_id);
+                    (entry.kind, entry.page_url, entry.frame_id, entry.loader_id) = (
+                        kind,
+                        text::clip(&document_url, MAX_URL_CHARS).into_owned(),
+                        frame_id,
+                        loader_id,
+                    );
                     (entry.started, entry.clock) = (wall_time, timestamp);
                 }
                 return hop;

@@ -77,6 +77,10 @@ pub enum Notice {
     },
     /// Chrome had ended, and the tab was opened again.
     Reopened,
+    /// Its page was stuck and had to be left by force, if need be for a new one of Chrome's tabs.
+    Freed {
+        was_replaced: bool,
+    },
     NotTakenBack {
         url: String,
         cause: String,

@@ -8,7 +8,7 @@ use super::network::Exchange;
 use super::{Interceptors, Tab, stealth};
 use crate::base::{CallId, Result};
 use crate::browser::Browser;
-use crate::cdp::Cdp;
+use crate::cdp::{self, Cdp};
 use crate::page::{Input, PageEvent, PageOwner};
 
 pub(crate) trait TabOwner: Any + Send + Sync {
@@ -23,9 +23,18 @@ pub(crate) trait TabOwner: Any + Send + Sync {
 
 pub(crate) enum TabEvent<'a> {
     TargetAttached(&'a Cdp),
-    Navigated { url: &'a str, same_document: bool },
+    Navigated {
+        url: &'a str,
+        same_document: bool,
+    },
     RequestEnded(&'a Exchange),
-    Input { call: CallId, at: SystemTime, input: &'a Input },
+    Input {
+        call: CallId,
+        at: SystemTime,
+        input: &'a Input,
+    },
+    /// A reply has a `Set-Cookie` header.
+    CookieSet,
     EmulationChanged,
     Closed,
 }
@@ -47,6 +56,11 @@ impl PageOwner for Tab {
     fn on_page_event(self: Arc<Self>, event: PageEvent<'_>) {
         match event {
             PageEvent::Network(cdp, event) => {
+                if let cdp::network::Event::ResponseHeadersReceived { headers, .. } = &*event
+                    && headers.keys().any(|name| name.eq_ignore_ascii_case("set-cookie"))
+                {
+                    self.tell_owner(TabEvent::CookieSet);
+                }
                 let ended = self.network.lock().apply(cdp, *event);
                 if let Some(exchange) = ended {
                     self.tell_owner(TabEvent::RequestEnded(&exchange));

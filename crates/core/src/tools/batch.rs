@@ -83,6 +83,7 @@ pub async fn run_batch<F: Future<Output = Output>>(
             .blocks
             .extend(output.blocks.into_iter().filter(|block| matches!(block, Block::Image { .. })));
         if let Some(error) = output.error {
+            let was_cancelled = error.code == Code::Cancelled;
             let message = format!("call {} of {total} ({name}) failed: {error}", index + 1);
             // Repeating the batch would repeat the calls that worked.
             whole.error.get_or_insert(Error {
@@ -90,7 +91,7 @@ pub async fn run_batch<F: Future<Output = Output>>(
                 retryable: error.retryable && index == 0,
                 ..error
             });
-            if bail {
+            if bail || was_cancelled {
                 break;
             }
         }

@@ -8,10 +8,10 @@ use crate::base::cookie::Cookie;
 use crate::base::{Error, Result, mask};
 use crate::browser::cookies;
 use crate::page::checked_url;
-use crate::pipeline::{Call, Reply, Tool, drop_nulls};
+use crate::pipeline::{Call, Reply, Setback, Tool, check_address, drop_nulls};
 
 pub(super) fn tool() -> Tool {
-    Tool::new("cookies", "Get, set or clear the cookies of a site, by default the tab's.", run)
+    Tool::typed("cookies", "Get, set or clear the cookies of a site, by default the tab's.", run)
         .beside_tab()
         .paged()
         .destructive()
@@ -50,7 +50,7 @@ struct Cookies {
     same_site: Option<SameSite>,
 }
 
-async fn run(call: Call, args: Cookies) -> Result<Reply> {
+async fn run(call: Call, args: Cookies) -> Result<Reply, Setback> {
     let (browser, here) = (call.session()?.browser()?, call.tab()?.url());
     let domain = args.domain.as_ref().map(|domain| domain.trim_start_matches('.').to_lowercase());
     let site =
@@ -58,9 +58,12 @@ async fn run(call: Call, args: Cookies) -> Result<Reply> {
     let host = site
         .host_str()
         .ok_or_else(|| Error::invalid("the tab is on no site").hint("Give `url`."))?;
+    if !call.session()?.options.rules.allowed_domains.is_empty() {
+        check_address(call.session()?, call.config(), &site)?;
+    }
     if args.action == CookieAction::Set {
         let (Some(name), Some(value)) = (args.name, args.value) else {
-            return Err(Error::invalid("set needs `name` and `value`"));
+            return Err(Error::invalid("set needs `name` and `value`").into());
         };
         let is_name = site.domain().is_some_and(|name| name.contains('.'));
         let cookie = Cookie {
@@ -79,11 +82,11 @@ async fn run(call: Call, args: Cookies) -> Result<Reply> {
         if !cookies::set(&browser, &[cookie]).await?.is_empty() {
             return Err(Error::invalid("Chrome refused the cookie").hint(
                 "Check `expires` and the value. SameSite None and a __Host- name need `secure`.",
-            ));
+            ).into());
         }
         return Ok(Reply::data(json!({ "name": name, "set": true })));
     }
-    let mut found = cookies::all(&browser).await?;
+    let mut found = call.session()?.cookies().await?;
     found.retain(|cookie| {
         cookie.is_sent_to(host)
             && args.name.as_ref().is_none_or(|name| *name == cookie.name)

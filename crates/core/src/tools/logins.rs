@@ -11,7 +11,7 @@ use tabwright_store::Table;
 use crate::base::{Code, Error, Result};
 use crate::browser::cookies;
 use crate::page::Destination;
-use crate::pipeline::policy::check_restore;
+use crate::pipeline::policy::{check_address, check_restore};
 use crate::pipeline::{Action, Behavior, Call, Reply, Setback, Tool};
 use crate::session::state::storage::{self, Item, origin_of};
 use crate::session::state::{Logins, playwright};
@@ -104,9 +104,21 @@ fn checked_origin(given: &str) -> Result<String> {
     })
 }
 
+/// An origin whose logins the session may read or replace.
+fn permitted_origin(call: &Call, given: &str) -> Result<String> {
+    let origin = checked_origin(given)?;
+    let url = origin.parse().map_err(Error::internal)?;
+    check_address(call.session()?, call.config(), &url).map_err(|denial| call.error_for(denial))?;
+    Ok(origin)
+}
+
 fn open_origins(call: &Call) -> Result<Vec<String>> {
-    let origins: std::collections::BTreeSet<_> =
-        call.session()?.tabs().iter().filter_map(|tab| origin_of(&tab.url())).collect();
+    let origins: std::collections::BTreeSet<_> = call
+        .session()?
+        .tabs()
+        .iter()
+        .filter_map(|tab| permitted_origin(call, &tab.url()).ok())
+        .collect();
     Ok(origins.into_iter().collect())
 }
 
@@ -131,9 +143,10 @@ struct Save {
 
 async fn save(call: Call, args: Save) -> Result<Reply> {
     let (session, table) = (call.session()?, table(&call).await?);
-    let origins = args
-        .origin
-        .map_or_else(|| open_origins(&call), |origin| Ok(vec![checked_origin(&origin)?]))?;
+    let origins = args.origin.map_or_else(
+        || open_origins(&call),
+        |origin| Ok(vec![permitted_origin(&call, &origin)?]),
+    )?;
     let (mut saved, mut skipped) = (Vec::new(), Vec::new());
     for origin in &origins {
         let logins = Logins::read(session, std::slice::from_ref(origin)).await?;
@@ -174,7 +187,7 @@ struct Restore {
 async fn restore(call: Call, args: Restore) -> Result<Reply, Setback> {
     let (session, tab, table) = (call.session()?, call.tab()?, table(&call).await?);
     let (origin, profile) = (
-        checked_origin(&args.origin)?,
+        permitted_origin(&call, &args.origin)?,
         args.from_profile.as_ref().unwrap_or(&session.profile).to_lowercase(),
     );
     check_restore(&call, &profile)?;
@@ -270,19 +283,22 @@ struct Export {
 async fn export(call: Call, args: Export) -> Result<Reply> {
     let (session, named) = (
         call.session()?,
-        args.origin.iter().map(|origin| checked_origin(origin)).collect::<Result<Vec<_>>>()?,
+        args.origin
+            .iter()
+            .map(|origin| permitted_origin(&call, origin))
+            .collect::<Result<Vec<_>>>()?,
     );
     let mut logins =
         Logins::read(session, &if named.is_empty() { open_origins(&call)? } else { named }).await?;
     if args.origin.is_empty() {
-        logins.cookies = cookies::all(&*session.browser()?).await?;
+        logins.cookies = session.cookies().await?;
     }
     warn_of_skipped(&call, &logins.skipped());
     let path = call
         .files()?
         .write(&args.path, playwright::write(&logins.cookies, &logins.storage)?.as_bytes())?;
     Ok(Reply::data(
-        json!({ "path": path, "cookies": logins.cookies.len(), "origins": logins.storage.keys().collect::<Vec<_>>() }),
+        json!({ "path": path.to_string_lossy(), "cookies": logins.cookies.len(), "origins": logins.storage.keys().collect::<Vec<_>>() }),
     ))
 }
 

@@ -47,6 +47,7 @@ async fn navigate(call: Call, args: Navigate) -> Result<ActionOutcome, Setback> 
 }
 
 async fn go(call: Call, destination: Destination, deed: Deed) -> Result<ActionOutcome, Setback> {
+    call.session()?.free_tab(call.tab()?).await?;
     let action = Action::on(&call, call.tab()?).await?;
     if !call.tab()?.navigate(call.progress(), &destination).await? {
         return action.finish(Deed::Stayed.confirmed()).await;

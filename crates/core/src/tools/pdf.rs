@@ -51,7 +51,9 @@ async fn save(call: Call, args: Save) -> Result<Reply> {
     } else {
         page.print(sheet).await?
     };
-    Ok(Reply::data(json!({ "path": call.files()?.write(path, &bytes)?, "bytes": bytes.len() })))
+    Ok(Reply::data(
+        json!({ "path": call.files()?.write(path, &bytes)?.to_string_lossy(), "bytes": bytes.len() }),
+    ))
 }
 
 /// Text under a cover would still be in the file, and changing the page's text could change the user's data.

@@ -116,7 +116,7 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply, Setback> {
     if let Some(path) = &args.path {
         let path =
             call.files()?.write(path, &BASE64_STANDARD.decode(&data).map_err(Error::internal)?)?;
-        let reply = Reply::data(json!({ "path": path }));
+        let reply = Reply::data(json!({ "path": path.to_string_lossy() }));
         if !args.show {
             return Ok(reply);
         }

@@ -25,7 +25,7 @@ pub(super) fn tools() -> Vec<Tool> {
             .declares_when(Behavior::Navigates, |args| args.contains_key("url"))
             .in_session()
             .waits(30)
-            .keeps_own_time()
+            .settles()
             .positional(&["url"])
             .unlisted(&["active"])
             .core(),
@@ -128,6 +128,17 @@ async fn add_windows(session: &Session, listed: &mut [(String, Value)]) -> Resul
     Ok(())
 }
 
+/// A call that runs out of time or is cancelled leaves no tab behind.
+struct CloseUnlessKept(Option<Arc<Tab>>);
+
+impl Drop for CloseUnlessKept {
+    fn drop(&mut self) {
+        if let Some(tab) = self.0.take().filter(|tab| !tab.is_closed()) {
+            tokio::spawn(async move { tab.close().await.or_log("close a tab") });
+        }
+    }
+}
+
 async fn new(call: Call, args: New) -> Result<Reply, Setback> {
     let session = call.session()?;
     let base = session.current_tab().map(|tab| tab.url()).unwrap_or_default();
@@ -143,6 +154,7 @@ async fn new(call: Call, args: New) -> Result<Reply, Setback> {
                 .into());
         }
     };
+    let mut unfinished = CloseUnlessKept(Some(tab.clone()));
     let load = async {
         let Some(url) = url else { return Ok(String::new()) };
         Action::on(&call, &tab).await?.navigate_quietly(&Destination::Url(url)).await
@@ -155,6 +167,7 @@ async fn new(call: Call, args: New) -> Result<Reply, Setback> {
         }
     };
     make_current(&call, &tab, args.active).await?;
+    unfinished.0 = None;
     Ok(Reply::page_data(describe(&call, &tab.id, &tab.url(), &title)))
 }
 
@@ -181,8 +194,11 @@ async fn close(call: Call, _: NoArgs) -> Result<Reply> {
         .hint("Leave it open."));
     }
     if session.tabs().len() == 1 {
-        return Err(Error::invalid(format!("{} is the session's last tab", tab.id))
-            .hint("Use close_session."));
+        if !tab.page().await?.is_stuck().await {
+            return Err(Error::invalid(format!("{} is the session's last tab", tab.id))
+                .hint("Use close_session."));
+        }
+        session.new_tab().await?;
     }
     tab.close().await?;
     let mut reply = json!({ "target_id": tab.id, "closed": true });

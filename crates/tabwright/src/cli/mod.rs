@@ -2,6 +2,7 @@
 
 mod print;
 mod releases;
+mod streams;
 mod tools;
 mod verbs;
 
@@ -237,10 +238,20 @@ struct Shell {
 #[async_trait]
 impl Native for Shell {
     /// If this process is interrupted, the daemon sees the socket close and cancels the call.
-    async fn call(&self, tool: &str, args: Value) -> Output {
-        let output =
+    async fn call(&self, tool: &str, mut args: Value) -> Output {
+        let streams = match streams::Streams::replace_in(&mut args) {
+            Ok(streams) => streams,
+            Err(error) => return Output::failed(tool, error),
+        };
+        let mut output =
             self.client.call(tool, args, self.progress.clone(), CancellationToken::new()).await;
         self.progress.clear();
+        match streams.deliver() {
+            // The file is all that standard output may hold.
+            Ok(true) => output.blocks.clear(),
+            Ok(false) => {}
+            Err(error) => output = Output::failed(tool, error),
+        }
         output
     }
 }

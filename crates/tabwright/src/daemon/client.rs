@@ -18,6 +18,11 @@ use super::{Build, ToClient, ToDaemon, socket_path, spawn_writer};
 
 const START_TIMEOUT: Duration = Duration::from_secs(40);
 const MAX_LOG_BYTES: u64 = 4 << 20;
+/// While a call runs, the daemon is asked at this interval whether it is still there.
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
+const SILENCE: Duration = Duration::from_secs(20);
+/// Once the caller's own timeout has passed. The daemon itself answers a little sooner.
+const OVERDUE_SILENCE: Duration = Duration::from_millis(920);
 
 pub struct Client {
     home: Home,
@@ -53,16 +58,15 @@ impl Client {
         peer: Arc<dyn Peer>,
         cancel: CancellationToken,
     ) -> Output {
+        let given = &args["timeout_ms"];
+        let asked_ms = given.as_u64().or_else(|| given.as_str()?.trim().parse().ok());
+        let deadline = asked_ms
+            .and_then(|ms| tokio::time::Instant::now().checked_add(Duration::from_millis(ms)));
         let attempt = || async {
             check_size(&args)?;
-            let link = self.link().await?;
-            let answer = link
-                .request(
-                    |id| ToDaemon::Call { id, tool: tool.into(), args: args.clone() },
-                    peer.clone(),
-                    &cancel,
-                )
-                .await?;
+            let link = self.link_by(deadline).await?;
+            let call = |id| ToDaemon::Call { id, tool: tool.into(), args: args.clone() };
+            let answer = link.request_while_alive(call, peer.clone(), &cancel, deadline).await?;
             if answer.is_none() {
                 link.closed.cancelled().await;
             }
@@ -106,6 +110,21 @@ impl Client {
             link.closed.cancelled().await;
         }
         Ok(())
+    }
+
+    /// Starting a daemon has a limit of its own, so the deadline holds only for one that is there.
+    async fn link_by(&self, deadline: Option<tokio::time::Instant>) -> Result<Arc<Link>> {
+        let is_connected = self
+            .link
+            .try_lock()
+            .is_ok_and(|link| link.as_ref().is_some_and(|link| !link.closed.is_cancelled()));
+        let is_listening =
+            || socket_path(&self.home).is_ok_and(|socket| platform::connect(&socket).is_ok());
+        let Some(deadline) = deadline.filter(|_| !is_connected && is_listening()) else {
+            return self.link().await;
+        };
+        let linked = tokio::time::timeout_at(deadline + OVERDUE_SILENCE, self.link()).await;
+        linked.map_err(|_| silent_daemon("nothing was done").retryable())?
     }
 
     async fn link(&self) -> Result<Arc<Link>> {
@@ -165,7 +184,9 @@ impl Client {
         let Ok(socket) = platform::connect(&socket_path(&self.home)?) else { return Ok(None) };
         let (reader, writer) = socket.into_split();
         let (out, mut lines) = (spawn_writer(writer), BufReader::new(reader).lines());
-        let _ = out.send(ToDaemon::Hello { caller: self.caller.clone() });
+        let cwd = &self.caller.cwd;
+        let exact_cwd = cwd.to_str().is_none().then(|| cwd.clone().into());
+        let _ = out.send(ToDaemon::Hello { caller: self.caller.clone(), exact_cwd });
         let silent = || {
             Error::new(Code::Timeout, "the tabwright daemon does not answer")
                 .hint("It may be waiting for the keyring to be unlocked.")
@@ -196,7 +217,57 @@ impl Drop for Client {
     }
 }
 
+fn silent_daemon(consequence: &str) -> Error {
+    Error::new(Code::Timeout, format!("the tabwright daemon does not answer, and {consequence}"))
+        .hint("It may be stopped or overloaded. Call again, or ask the user to end its process.")
+}
+
 impl Link {
+    /// As `request`, but gives up on a daemon that has stopped answering, and cancels the call for when it runs again.
+    async fn request_while_alive(
+        &self,
+        message: impl FnOnce(u64) -> ToDaemon,
+        peer: Arc<dyn Peer>,
+        cancel: &CancellationToken,
+        deadline: Option<tokio::time::Instant>,
+    ) -> Result<Option<Output>> {
+        let mut call_id = 0;
+        let message = |id| {
+            call_id = id;
+            message(id)
+        };
+        tokio::select! {
+        biased;
+        answer = self.request(message, peer, cancel) => return answer,
+        () = self.falls_silent(deadline) => {}
+        }
+        self.waiting.lock().remove(&call_id);
+        let _ = self.out.send(ToDaemon::Cancel { id: call_id });
+        Err(silent_daemon("the call may have had an effect"))
+    }
+
+    async fn falls_silent(&self, deadline: Option<tokio::time::Instant>) {
+        loop {
+            let now = tokio::time::Instant::now();
+            let check_at = deadline
+                .filter(|deadline| *deadline > now)
+                .map_or(now + CHECK_INTERVAL, |deadline| deadline.min(now + CHECK_INTERVAL));
+            tokio::time::sleep_until(check_at).await;
+            let overdue = deadline.map(|deadline| deadline.max(check_at) + OVERDUE_SILENCE);
+            let never_cancelled = CancellationToken::new();
+            let status =
+                self.request(|id| ToDaemon::Status { id }, Arc::new(NoPeer), &never_cancelled);
+            if tokio::time::timeout_at(
+                overdue.map_or(check_at + SILENCE, |overdue| overdue.min(check_at + SILENCE)),
+                status,
+            )
+            .await
+            .is_err()
+            {
+                return;
+            }
+        }
+    }
     async fn request(
         &self,
         message: impl FnOnce(u64) -> ToDaemon,

@@ -21,6 +21,9 @@ pub use server::serve;
 enum ToDaemon {
     Hello {
         caller: Caller,
+        /// The caller's working folder byte for byte, if its name is not UTF-8.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        exact_cwd: Option<std::ffi::OsString>,
     },
     Call {
         id: u64,

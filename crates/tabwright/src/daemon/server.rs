@@ -104,8 +104,9 @@ impl Daemon {
         let mut caller = None;
         while let Some(Ok(line)) = lines.next().await {
             match (serde_json::from_str(&line), &caller) {
-                (Ok(ToDaemon::Hello { caller: introduced }), _) => {
-                    caller = Some(Arc::new(introduced));
+                (Ok(ToDaemon::Hello { caller: introduced, exact_cwd }), _) => {
+                    let cwd = exact_cwd.map_or(introduced.cwd, Into::into);
+                    caller = Some(Arc::new(Caller { cwd, ..introduced }));
                     connection.send(ToClient::Welcome { build: self.build.clone() });
                 }
                 (Ok(ToDaemon::Call { id, .. }), _) if self.calls.is_closed() => {

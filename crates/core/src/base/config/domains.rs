@@ -30,6 +30,16 @@ impl Domain {
         })
     }
 
+    /// Whether a cookie with this `Domain` is sent to some host that this allows. Cookies ignore ports.
+    pub(crate) fn gets_cookie_of(&self, cookie_domain: &str) -> bool {
+        let Ok(host) = Host::parse(cookie_domain.trim_start_matches('.')) else { return false };
+        let (ours, theirs) = (
+            Self { port: None, ..self.clone() },
+            Self { host: without_root_dot(host), subdomains_only: false, port: None },
+        );
+        ours.covers(&theirs) || (cookie_domain.starts_with('.') && theirs.covers(&ours))
+    }
+
     /// Whether this allows everything that `other` does.
     pub fn covers(&self, other: &Self) -> bool {
         let below = match (&self.host, &other.host) {

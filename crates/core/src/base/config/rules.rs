@@ -110,6 +110,11 @@ impl Rules {
             || self.allowed_domains.iter().any(|domain| domain.allows(url))
     }
 
+    pub(crate) fn permits_cookie(&self, cookie: &crate::base::cookie::Cookie) -> bool {
+        self.allowed_domains.is_empty()
+            || self.allowed_domains.iter().any(|domain| domain.gets_cookie_of(&cookie.domain))
+    }
+
     pub(crate) fn domain_list(&self) -> String {
         self.allowed_domains.iter().map(Domain::to_string).collect::<Vec<_>>().join(", ")
     }

@@ -72,6 +72,15 @@ pub fn share_one_heap() {
     }
 }
 
+/// Hands freed memory back to the system. glibc keeps all that lies below a block which is still in use.
+pub fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: malloc_trim has no memory preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Kills a process group that we started.
 pub fn kill_group(leader: u32) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(leader) {

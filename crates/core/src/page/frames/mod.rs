@@ -49,6 +49,17 @@ pub(crate) struct Engine {
     pub world: World,
 }
 
+/// Of one view, text or script's result. `js/host/limits.js` has the same.
+pub(crate) const MAX_TEXT_CHARS: usize = 16 << 20;
+
+pub(crate) fn too_large() -> Error {
+    Error::new(
+        Code::LimitExceeded,
+        "the page's answer is over the limit of 16 Mi characters or a million values",
+    )
+    .hint("Ask for a part of it, as with a selector.")
+}
+
 pub(crate) fn gone() -> Error {
     Error::new(Code::StaleRef, "the page changed during the call")
 }
@@ -200,6 +211,7 @@ impl Frame {
                 return Err(Error::invalid("the selector is not valid")
                     .hint("Use a ref, CSS, text=… or xpath=…."));
             }
+            Some("too large") => return Err(too_large()),
             Some(_) => {
                 return Err(Error::new(Code::StaleRef, "the element was removed from the page"));
             }

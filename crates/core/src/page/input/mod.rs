@@ -24,7 +24,7 @@ use super::{
     Dialog, Element, Failure, Frame, Obstacle, Page, PageEvent, Refusal, SensitiveText, Symptom,
     Unsuitable,
 };
-use crate::base::{Code, Error, Progress, Result};
+use crate::base::{Code, Cutoff, Error, Progress, Result};
 use crate::cdp::{self};
 pub use deed::{Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub use keyboard::Chord;
@@ -36,7 +36,7 @@ pub(crate) use typing::Typing;
 const PAUSES_MS: [u64; 5] = [0, 20, 50, 50, 100];
 /// For an obstacle that seldom ends by itself, unless the caller gave a timeout.
 const LASTING_OBSTACLE_TIMEOUT: Duration = Duration::from_secs(2);
-/// However short the timeout, a slow page gets this long to answer once.
+/// Unless the caller gave a timeout, a slow page gets this long to answer once.
 const LEAST_ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(crate) type Attempt<T> = std::result::Result<T, Obstacle>;
@@ -97,7 +97,8 @@ impl Actor<'_> {
         self,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
-        let deadline = self.progress.deadline().max(Instant::now() + LEAST_ANSWER_TIMEOUT);
+        let usual = || self.progress.deadline().max(Instant::now() + LEAST_ANSWER_TIMEOUT);
+        let deadline = self.progress.cutoff(Cutoff::Answering).unwrap_or_else(usual);
         let late =
             |_| Error::new(Code::Timeout, "the page did not answer in time, and nothing was done");
         tokio::time::timeout_at(deadline, work).await.map_err(late)?

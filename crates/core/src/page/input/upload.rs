@@ -38,7 +38,10 @@ impl Page {
 impl Actor<'_> {
     /// Gives files to an input, or to the chooser that clicking the element opens.
     pub async fn upload(self, selector: &str, paths: &[PathBuf]) -> Result<Performed, Failure> {
-        let loaded = match self.page.settings.is_remote {
+        // The protocol can carry only a path that is Unicode.
+        let loaded = match self.page.settings.is_remote
+            || paths.iter().any(|path| path.to_str().is_none())
+        {
             true => Some(LoadedFiles::read(paths).await?),
             false => None,
         };

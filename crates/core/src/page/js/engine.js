@@ -13,6 +13,7 @@ import { scrollWithin } from "./input/scroll.js";
 import { currentRoute } from "./locate/context.js";
 import { search, select, standIn } from "./locate/query.js";
 import { acknowledge, descriptionAmong, descriptionOf, entries, entryOf, idFor, isIntact, sight } from "./locate/refs.js";
+import { MAX_TEXT_CHARS } from "./host/limits.js";
 import { takeDownloadCount, watchDownloadLinks } from "./settle/downloads.js";
 import { noteAction, noteInsertion, waitUntilQuiet } from "./settle/quiet.js";
 import { nextTask } from "./settle/schedule.js";
@@ -354,7 +355,8 @@ export function createEngine() {
     /** Replies as JSON text, which crosses CDP faster than objects do. @param {string} method @param {unknown[]} args */
     async call(method, ...args) {
       try {
-        return JSON.stringify({ value: (await methods[method](...args)) ?? null, ids: entries.length });
+        const json = JSON.stringify({ value: (await methods[method](...args)) ?? null, ids: entries.length });
+        return json.length > MAX_TEXT_CHARS ? JSON.stringify({ failure: "too large" }) : json;
       } catch (error) {
         if (error instanceof Detached) return JSON.stringify({ failure: "detached" });
         if (error instanceof DOMException && error.name === "SyntaxError") return JSON.stringify({ failure: "syntax" });

@@ -1,6 +1,7 @@
 //! Taking a page somewhere, and finding out truly how that went.
 
 mod address;
+mod escape;
 pub(crate) mod state;
 
 use std::time::Duration;
@@ -11,6 +12,7 @@ use super::{Failure, Page, Refusal};
 use crate::base::{Code, Error, LogFailure, Progress, Result};
 use crate::cdp::{self, Command, Complaint};
 pub use address::checked_url;
+pub(crate) use escape::Escape;
 use state::Navigation;
 pub use state::{NavigationFailure, Readiness};
 

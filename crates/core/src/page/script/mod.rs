@@ -7,10 +7,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Page;
-use super::frames::gone;
+use super::frames::{MAX_TEXT_CHARS, gone, too_large};
 use crate::base::{Code, Error, Result};
-use crate::cdp;
 use crate::cdp::runtime::{CallFunctionOn, Evaluate, Evaluated, Exception, RemoteObject};
+use crate::cdp::{self, Cdp};
 pub use world::World;
 
 const TO_PLAIN_DATA: &str = include_str!("../../../bundles/to-plain-data.js");
@@ -19,6 +19,22 @@ const CHROME_TIMEOUT: Duration = Duration::from_secs(700);
 
 /// A script's value, or what it threw.
 pub(crate) type Completion = std::result::Result<Value, Box<Exception>>;
+
+/// Ends a script whose caller has stopped waiting, as when its call is cancelled.
+struct RunningScript(Option<Cdp>);
+
+impl Drop for RunningScript {
+    fn drop(&mut self) {
+        self.0.take().map(|cdp| tokio::spawn(end_busy_script(cdp)));
+    }
+}
+
+/// On a page that answers, terminating would hit its next script.
+async fn end_busy_script(cdp: Cdp) {
+    if cdp.answers_within(super::RESPONSE_TIMEOUT).await.is_err() {
+        cdp.post(cdp::runtime::TerminateExecution {});
+    }
+}
 
 impl Page {
     /// Takes an expression, statements with `return` or `await`, or a function. Returns its value as JSON.
@@ -34,12 +50,14 @@ impl Page {
         limit: Option<Duration>,
     ) -> Result<Completion> {
         let group = format!("tabwright-{}", fastrand::u64(..));
+        let mut running = RunningScript(Some(self.cdp.clone()));
         let outcome =
             tokio::time::timeout(timeout, self.guarded(self.evaluate_in(source, &group, limit)))
                 .await;
-        if outcome.is_err() && !self.responds().await {
-            self.cdp.post(cdp::runtime::TerminateExecution {});
+        if outcome.is_err() {
+            end_busy_script(self.cdp.clone()).await;
         }
+        running.0 = None;
         self.cdp.post(cdp::runtime::ReleaseObjectGroup { object_group: group });
         let late = |_| {
             Error::new(
@@ -111,10 +129,18 @@ impl Page {
             let to_plain_data =
                 format!("async function () {{ return {TO_PLAIN_DATA}(await this) }}");
             last = call_on(&last.result, to_plain_data, true).await?;
+            if let Some(Value::Array(converted)) = &mut last.result.value {
+                last.result.value = Some(converted.pop().ok_or_else(too_large)?);
+            }
         }
         let Evaluated { result, exception_details } = last;
         let described = result.description.filter(|_| result.kind != "object");
         let value = result.value.or_else(|| described.map(Value::from)).unwrap_or_default();
+        if value.as_str().is_some_and(|text| {
+            text.len() > MAX_TEXT_CHARS && text.chars().count() > MAX_TEXT_CHARS
+        }) {
+            return Err(too_large());
+        }
         Ok(exception_details.map_or(Ok(value), |thrown| Err(Box::new(thrown))))
     }
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::base::Result;
+use crate::base::{Cutoff, Result};
 use crate::cdp::runtime::{CallArgument, Evaluated};
 use crate::cdp::{self, Cdp};
-use crate::page::Page;
+use crate::page::{Actor, Page};
 
 /// Its methods send at once. They never end while a dialog is open, so wrap them in [`Page::guarded`].
 #[derive(Clone)]
@@ -86,5 +86,25 @@ impl World {
             execution_context_id: Some(self.context_id),
             object_group,
         })
+    }
+}
+
+impl Actor<'_> {
+    /// Chrome stores a cookie a moment after a script has set it. Reading cookies waits for that.
+    pub async fn await_cookie_writes(self) {
+        let read = async {
+            self.page
+                .guarded(
+                    self.page
+                        .isolated_world("tabwright", None)
+                        .await?
+                        .evaluate("void document.cookie"),
+                )
+                .await
+        };
+        let timeout =
+            super::super::RESPONSE_TIMEOUT.min(self.progress.time_left_to(Cutoff::Answering));
+        // A page that is busy or leaving holds up no reply.
+        let _ = tokio::time::timeout(timeout, self.afterwards(read)).await;
     }
 }

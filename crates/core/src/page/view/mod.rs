@@ -8,6 +8,7 @@ pub(crate) mod screenshot;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -16,6 +17,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::frames::{MAX_TEXT_CHARS, too_large};
 use super::{Element, Frame, Page, SensitiveText};
 use crate::base::{Code, LogFailure, Result};
 pub use diff::Change;
@@ -33,6 +35,21 @@ pub enum Outline {
     Matching(Vec<Row>),
     /// What differs from the last snapshot.
     Changes(Vec<Change>),
+}
+
+/// Counts the characters that all the frames of a page bring into one view.
+#[derive(Default)]
+struct Allowance(AtomicUsize);
+
+impl Allowance {
+    fn spend<const N: usize>(&self, texts: [&str; N]) -> Result<()> {
+        let chars: usize = texts.iter().map(|text| text.chars().count()).sum();
+        if self.0.fetch_add(chars, Ordering::Relaxed) + chars > MAX_TEXT_CHARS {
+            Err(too_large())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// A row as `js/view/report.js` sends it. The last part is a link's address or a frame's id.
@@ -80,18 +97,22 @@ impl Page {
 
     /// The rows of the page, or of one element, not yet redacted.
     pub async fn rows(&self, scope: Option<&Element>, urls: bool) -> Result<Vec<Row>> {
+        let read = |frame, scope| async move {
+            self.frame_rows(frame, scope, urls, &Allowance::default()).await
+        };
         match scope {
-            Some(element) => self.frame_rows(element.frame.clone(), Some(element.id()), urls).await,
-            None => self.reading(|main| self.frame_rows(main, None, urls)).await,
+            Some(element) => read(element.frame.clone(), Some(element.id())).await,
+            None => self.reading(|main| read(main, None)).await,
         }
     }
 
-    fn frame_rows(
-        &self,
+    fn frame_rows<'a>(
+        &'a self,
         frame: Arc<Frame>,
         scope: Option<u32>,
         urls: bool,
-    ) -> BoxFuture<'_, Result<Vec<Row>>> {
+        allowance: &'a Allowance,
+    ) -> BoxFuture<'a, Result<Vec<Row>>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct View {
@@ -112,11 +133,14 @@ impl Page {
             let (mut own, mut children) = (Vec::with_capacity(view.rows.len()), Vec::new());
             for (index, raw) in view.rows.into_iter().enumerate() {
                 let (row, child) = raw.into_row(&frame);
+                allowance.spend([&row.role, &row.name, &row.states, &row.value, &row.url])?;
                 children.extend(child.and_then(|id| self.frame(&id)).map(|child| (index, child)));
                 own.push(Row { in_view: index == view.in_view && frame.parent.is_none(), ..row });
             }
             let inner = try_join_all(
-                children.iter().map(|(_, child)| self.frame_rows(child.clone(), None, urls)),
+                children
+                    .iter()
+                    .map(|(_, child)| self.frame_rows(child.clone(), None, urls, allowance)),
             )
             .await?;
             for ((index, _), rows) in children.iter().zip(inner).rev() {
@@ -207,23 +231,32 @@ impl Page {
 
     /// The visible text of the page, or of one element.
     pub async fn text(&self, scope: Option<&Element>) -> Result<String> {
+        let read = |frame, scope| async move {
+            self.frame_text(frame, scope, &Allowance::default()).await
+        };
         match scope {
-            Some(element) => self.frame_text(element.frame.clone(), Some(element.id())).await,
-            None => self.reading(|main| self.frame_text(main, None)).await,
+            Some(element) => read(element.frame.clone(), Some(element.id())).await,
+            None => self.reading(|main| read(main, None)).await,
         }
     }
 
-    fn frame_text(&self, frame: Arc<Frame>, scope: Option<u32>) -> BoxFuture<'_, Result<String>> {
+    fn frame_text<'a>(
+        &'a self,
+        frame: Arc<Frame>,
+        scope: Option<u32>,
+        allowance: &'a Allowance,
+    ) -> BoxFuture<'a, Result<String>> {
         async move {
             let read = async {
                 frame.scan_roots().await?;
                 frame.ask::<String>("text", json!([scope])).await
             };
             let own = frame.unless_stuck(read).await?.unwrap_or_default();
+            allowance.spend([&own])?;
             // Every other piece is the id of a frame.
             let piece = |(index, piece): (usize, &str)| match (index % 2, self.frame(piece)) {
                 (0, _) => std::future::ready(Ok(piece.to_owned())).boxed(),
-                (_, Some(child)) => self.frame_text(child, None),
+                (_, Some(child)) => self.frame_text(child, None, allowance),
                 (_, None) => std::future::ready(Ok(String::new())).boxed(),
             };
             let pieces: Vec<_> = own.split('\0').enumerate().map(piece).collect();

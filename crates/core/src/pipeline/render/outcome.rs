@@ -176,10 +176,12 @@ fn notice(notice: &Notice) -> String {
     match notice {
         Notice::Download { filename, end } => download(filename, end),
         Notice::Reopened => {
-            "Chrome had ended, so this tab was opened again. What was not saved on the page is gone"
+            "Chrome had ended, so this tab was opened again. What was not saved on the page is gone, and its last changes to web storage may be too"
                 .into()
         }
-        Notice::NotTakenBack { url, cause } => {
+        Notice::Freed { was_replaced: false } => "The earlier page was stuck in a script or a dialog, which was ended".into(),
+Notice::Freed { was_replaced: true } => "The earlier page was stuck, so this tab was opened again, without its history and sessionStorage".into(),
+Notice::NotTakenBack { url, cause } => {
             format!("It did not get back to {url}: {cause}. reload tries again")
         }
         Notice::LinkLocalBlocked { url } => format!("blocked {url}: it is a link-local address"),
@@ -194,6 +196,10 @@ fn download(filename: &str, end: &DownloadEnd) -> String {
             return format!("Downloaded {filename} to {place}");
         }
         DownloadEnd::Cancelled => "failed or was cancelled",
+        DownloadEnd::DiskFull => "failed: the disk is full. Free some space, and download it again",
+        DownloadEnd::OutOfSight => {
+            "was under way when the connection to the browser was lost. Look in its download folder"
+        }
         DownloadEnd::RefusedByHost => {
             "was refused: a browser behind cdp_url cannot hand over files"
         }

@@ -2,7 +2,7 @@
 
 use super::outcome::check_state;
 use crate::base::text::{clip, quote};
-use crate::base::{Error, mask};
+use crate::base::{Cutoff, Error, mask};
 use crate::page::settle::activity::Activity;
 use crate::page::{
     Delay, NavigationFailure, Obstacle, Page, RefFate, Refusal, Symptom, Target, Unsuitable,
@@ -228,14 +228,16 @@ fn symptom(symptom: &Symptom) -> (String, String) {
 
 /// What a page is doing, for the message of a timeout.
 pub(crate) async fn condition_of(call: &Call, tab: &Tab, page: &Page) -> String {
-    const UNRESPONSIVE: &str = "it does not respond: a script is running, or a dialog that opened before we attached is showing (navigate frees it)";
+    const UNRESPONSIVE: &str = "it does not respond: a script is running or Chrome is stopped (reload or navigate ends a script)";
     let mut facts = vec![format!("The tab is at {}", call.excerpt(&tab.url(), 200))];
     let open = page.with_activity(Activity::incomplete_requests);
-    facts.extend(page.delay().await.map(|delay| match delay {
-        Delay::Interrupted(error) => error.message,
-        Delay::Navigating => "it is waiting for the server to send the next page".into(),
-        Delay::Unresponsive => UNRESPONSIVE.into(),
-        Delay::Loading => "it is still loading".into(),
+    facts.extend(page.delay(call.progress().time_left_to(Cutoff::Explaining)).await.map(|delay| {
+        match delay {
+            Delay::Interrupted(error) => error.message,
+            Delay::Navigating => "it is waiting for the server to send the next page".into(),
+            Delay::Unresponsive => UNRESPONSIVE.into(),
+            Delay::Loading => "it is still loading".into(),
+        }
     }));
     facts.extend(open.map(|(count, last)| {
         format!(

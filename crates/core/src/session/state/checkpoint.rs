@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use tabwright_store::{Store, Table};
 
 use super::Logins;
-use super::storage::origin_of;
 use super::tabs::{self, SavedTab};
 use crate::base::{Code, Error, Result, text};
 use crate::session::Session;
@@ -116,7 +115,7 @@ fn missing(id: &str) -> Error {
 }
 
 /// Logins are saved unasked only from a browser that is not a person's own.
-fn may_keep_logins(session: &Session) -> bool {
+pub(super) fn may_keep_logins(session: &Session) -> bool {
     let config = session.resources().config().unwrap_or_default();
     let is_personal = config.profile(&session.profile).is_some_and(|profile| {
         profile.kind.as_ref().is_some_and(|kind| text::mentions(kind, "personal"))
@@ -148,20 +147,10 @@ pub(crate) async fn autosave(session: &Arc<Session>, occasion: &str) {
         checkpoints.save(session, format!("Autosave · {occasion}"), true, &contents)?;
         checkpoints.prune(session, config.retention.max_snapshot_versions)
     };
-    if let Err(error) = save.await {
-        tracing::warn!(session = session.id, code = ?error.code, "autosave failed");
-    }
-}
-
-/// Chrome writes cookies to disk only twice a minute, and session cookies never. This copy in memory
-/// lets a login survive a crash that comes before the next checkpoint.
-pub(crate) async fn remember_cookies(session: &Session) {
-    let origins: Vec<String> =
-        session.tabs().iter().filter_map(|tab| origin_of(&tab.url())).collect();
-    let at = Timestamp::now();
-    if may_keep_logins(session)
-        && let Ok(logins) = Logins::cookies_of(session, &origins).await
+    let late = |_| Error::new(Code::Timeout, "Chrome did not answer");
+    if let Err(error) =
+        tokio::time::timeout(2 * AUTOSAVE_TIMEOUT, save).await.map_err(late).flatten()
     {
-        *session.recent_cookies.lock() = Some((at, logins.cookies));
+        tracing::warn!(session = session.id, code = ?error.code, "autosave failed");
     }
 }

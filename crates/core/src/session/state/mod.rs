@@ -1,6 +1,8 @@
 //! Saved state: logins, tabs, and checkpoints of both. All of it is sealed in the store.
 
 pub mod checkpoint;
+mod cookie_copy;
+mod half_pairs;
 pub mod playwright;
 mod recover;
 pub mod storage;
@@ -15,7 +17,8 @@ use super::Session;
 use crate::base::Result;
 use crate::base::cookie::Cookie;
 use crate::browser::cookies;
-pub(crate) use checkpoint::{autosave, remember_cookies};
+pub(crate) use checkpoint::autosave;
+pub(crate) use cookie_copy::{CookieCopies, CookieCopy, Restoration};
 pub(crate) use recover::recover;
 
 /// What makes a browser signed in to some origins.
@@ -32,16 +35,15 @@ impl Logins {
     pub async fn cookies_of(session: &Session, origins: &[String]) -> Result<Self> {
         let mut sites: Vec<Url> = origins.iter().filter_map(|origin| origin.parse().ok()).collect();
         sites.extend(siblings(session, &sites));
-        Ok(Self {
-            cookies: cookies::of_sites(&*session.browser()?, &sites).await?,
-            sites,
-            storage: BTreeMap::new(),
-        })
+        sites.retain(|site| session.options.rules.permits_url(site));
+        let mut cookies = session.cookies().await?;
+        cookies.retain(|cookie| sites.iter().any(|site| cookie.belongs_to(site)));
+        Ok(Self { cookies, sites, storage: BTreeMap::new() })
     }
 
     pub async fn read(session: &Session, origins: &[String]) -> Result<Self> {
         let mut logins = Self::cookies_of(session, origins).await?;
-        for origin in origins {
+        for origin in origins.iter().filter(|origin| session.permits_origin(origin)) {
             logins.storage.insert(origin.clone(), storage::read_shared(session, origin).await?);
         }
         Ok(logins)
@@ -54,10 +56,30 @@ impl Logins {
 
     /// Replaces the logins of its own sites, and touches no others. Returns the cookies that could not be set.
     pub async fn write(&self, session: &Session) -> Result<Vec<String>> {
-        for (origin, shared) in &self.storage {
+        let rules = &session.options.rules;
+        for (origin, shared) in
+            self.storage.iter().filter(|(origin, _)| session.permits_origin(origin))
+        {
             storage::write_shared(session, origin, shared).await?;
         }
-        cookies::replace(&*session.browser()?, &self.sites, &self.cookies).await
+        let sites: Vec<Url> =
+            self.sites.iter().filter(|site| rules.permits_url(site)).cloned().collect();
+        let saved: Vec<Cookie> =
+            self.cookies.iter().filter(|cookie| rules.permits_cookie(cookie)).cloned().collect();
+        cookies::replace(&*session.browser()?, &sites, &saved).await
+    }
+}
+
+impl Session {
+    /// The profile's cookies, but for those of hosts outside `allowed_domains`. Tools read no others.
+    pub(crate) async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let mut all = cookies::all(&*self.browser()?).await?;
+        all.retain(|cookie| self.options.rules.permits_cookie(cookie));
+        Ok(all)
+    }
+
+    fn permits_origin(&self, origin: &str) -> bool {
+        origin.parse().is_ok_and(|url| self.options.rules.permits_url(&url))
     }
 }
 

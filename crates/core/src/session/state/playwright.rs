@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::half_pairs;
 use super::storage::{Item, Shared, origin_of};
 use crate::base::cookie::{Cookie, Partition};
 use crate::base::{Error, Result, text};
@@ -20,20 +23,31 @@ pub fn write(cookies: &[Cookie], storage: &BTreeMap<String, Shared>) -> Result<S
         }
         entry
     };
-    let origin = |(origin, shared): (&String, &Shared)| {
-        let too_deep = |_| {
-            Error::invalid(format!("the IndexedDB of {origin} is nested too deeply to export"))
-                .hint("Use save_snapshot.")
-        };
-        Ok(
-            json!({ "origin": origin, "localStorage": shared.local, "indexedDB": serde_json::from_str::<Value>(&shared.databases).map_err(too_deep)? }),
-        )
+    // Half of a surrogate pair and deep nesting are both beyond `Value`, so these parts stay JSON text.
+    let item = |Item { name, value, is_json }: &Item| match is_json {
+        true => format!(r#"{{"name":{name},"value":{value}}}"#),
+        false => json!({ "name": name, "value": value }).to_string(),
     };
-    let origins = storage.iter().map(origin).collect::<Result<Value>>()?;
-    Ok(format!(
-        "{:#}\n",
-        json!({ "cookies": cookies.iter().map(cookie).collect::<Value>(), "origins": origins })
-    ))
+    let origin = |(origin, shared): (&String, &Shared)| {
+        let local: Vec<String> = shared.local.iter().map(item).collect();
+        let entry = format!(
+            r#"{{"origin":{},"localStorage":[{}],"indexedDB":{}}}"#,
+            json!(origin),
+            local.join(","),
+            shared.databases
+        );
+        RawValue::from_string(entry).map_err(Error::internal)
+    };
+    #[derive(Serialize)]
+    struct File {
+        cookies: Value,
+        origins: Vec<Box<RawValue>>,
+    }
+    let file = File {
+        cookies: cookies.iter().map(cookie).collect(),
+        origins: storage.iter().map(origin).collect::<Result<_>>()?,
+    };
+    Ok(serde_json::to_string_pretty(&file).map_err(Error::internal)? + "\n")
 }
 
 /// A part of the file, which knows where it is.
@@ -127,7 +141,12 @@ fn read_cookie(part: &Part<'_>) -> Result<Cookie> {
 fn read_origin(part: &Part<'_>) -> Result<(String, Shared)> {
     let (origin, databases) = (part.get("origin"), part.get("indexedDB"));
     let local = part.get("localStorage").each(|item| {
-        Ok(Item { name: item.get("name").text()?, value: item.get("value").text()? })
+        let (name, value) = (item.get("name").text()?, item.get("value").text()?);
+        let literal = |text: &str| half_pairs::restore(&json!(text).to_string());
+        Ok(match [&name, &value].iter().any(|text| text.contains(half_pairs::MARK)) {
+            true => Item { name: literal(&name), value: literal(&value), is_json: true },
+            false => Item { name, value, is_json: false },
+        })
     })?;
     let is_database = |value: &Value| {
         value["name"].is_string() && value["version"].is_u64() && value["stores"].is_array()
@@ -137,8 +156,11 @@ fn read_origin(part: &Part<'_>) -> Result<(String, Shared)> {
             .then(|| each.value.clone())
             .ok_or_else(|| each.wrong("{name, version, stores}"))
     })?;
-    let shared =
-        Shared { local, databases: Value::from(databases).to_string(), skipped: Vec::new() };
+    let shared = Shared {
+        local,
+        databases: half_pairs::restore(&Value::from(databases).to_string()),
+        skipped: Vec::new(),
+    };
     Ok((origin_of(&origin.text()?).ok_or_else(|| origin.wrong("an http or https origin"))?, shared))
 }
 
@@ -151,7 +173,7 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Cookie>, BTreeMap<String, Shared>)> {
         Error::invalid(format!("the storage-state file is not JSON: {cause}"))
             .hint("JSON allows no comments and no trailing commas.")
     };
-    let value: Value = serde_json::from_str(&text).map_err(not_json)?;
+    let value: Value = serde_json::from_str(&half_pairs::protect(&text)).map_err(not_json)?;
     let file = Part { value: &value, place: String::new() };
     let (cookies, origins) = (file.get("cookies"), file.get("origins"));
     if cookies.value.is_null() && origins.value.is_null() {

@@ -1,16 +1,14 @@
 //! Giving a session's tabs and logins to the browser that replaces one which ended.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use jiff::Timestamp;
-
-use super::Logins;
 use super::checkpoint::{Checkpoints, Contents};
 use super::tabs::{self, NotLoaded, SavedTab};
-use crate::base::cookie::Cookie;
+use super::{Logins, Restoration};
 use crate::base::{Code, Result};
 use crate::browser::cookies;
-use crate::session::Session;
+use crate::session::{Session, TabDirectory};
 use crate::tab::{Notice, Tab};
 
 const LOAD_ATTEMPTS: u32 = 3;
@@ -22,16 +20,10 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
         .list(Some(&session.profile))?
         .into_iter()
         .find(|summary| summary.session_id == session.id);
-    let (saved_at, Contents { tabs: saved, logins }) = match latest {
-        Some(summary) => (summary.saved_at, checkpoints.contents(&summary.checkpoint_id)?),
-        None => (Timestamp::MIN, Contents { tabs: Vec::new(), logins: Logins::default() }),
+    let Contents { tabs: saved, logins } = match latest {
+        Some(summary) => checkpoints.contents(&summary.checkpoint_id)?,
+        None => Contents { tabs: Vec::new(), logins: Logins::default() },
     };
-    let recent: Option<Vec<Cookie>> = session
-        .recent_cookies
-        .lock()
-        .clone()
-        .filter(|(at, _)| *at > saved_at)
-        .map(|(_, cookies)| cookies);
     if session.browser()?.place.is_remote() {
         for (origin, shared) in &logins.storage {
             // A site without its storage may still work, so the tabs come back regardless.
@@ -41,7 +33,14 @@ pub(crate) async fn recover(session: &Arc<Session>, lost: &[Arc<Tab>]) -> Result
         }
     }
     if session.source.driver().is_owned() {
-        cookies::add_missing(&*session.browser()?, &recent.unwrap_or(logins.cookies)).await?;
+        let browser = session.browser()?;
+        let restoration = TabDirectory::of(&browser)?.cookies_restored.get().copied();
+        if restoration == Some(Restoration::NoCopy) {
+            cookies::add_missing(&browser, &logins.cookies).await?;
+        }
+        session
+            .cookies_in_doubt
+            .fetch_or(restoration != Some(Restoration::Current), Ordering::Relaxed);
     }
     // All are marked first, so that a recovery which is cut short can start again.
     let urls = Vec::from_iter(lost.iter().map(|tab| tab.bound_for().unwrap_or_else(|| tab.url())));

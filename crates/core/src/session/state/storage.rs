@@ -23,6 +23,9 @@ const QUICK: Duration = Duration::from_secs(3);
 pub struct Item {
     pub name: String,
     pub value: String,
+    /// Both are JSON string literals, as one of them holds half of a surrogate pair.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_json: bool,
 }
 
 /// What all tabs of an origin share.
@@ -120,7 +123,20 @@ pub async fn write_shared(session: &Session, origin: &str, shared: &Shared) -> R
             storage_types: "indexeddb",
         })
         .await?;
-    run::<IgnoredAny>(&scratch.cdp, &scratch.frame, origin, "write", json!(shared)).await.map(drop)
+    run::<IgnoredAny>(&scratch.cdp, &scratch.frame, origin, "write", json!(shared)).await?;
+    // Writes reach Chrome's storage service, and each other renderer, some time after `setItem` has returned.
+    // Those still on their way are lost if the writer closes.
+    let witness = Scratch::open(&session.browser()?, origin).await?;
+    run::<IgnoredAny>(&witness.cdp, &witness.frame, origin, "awaitLocal", json!(shared.local))
+        .await?;
+    for page in session.tabs().iter().filter_map(|tab| showing(tab, origin)) {
+        if page.responds().await {
+            run_in::<IgnoredAny>(&page, origin, "awaitLocal", json!(shared.local))
+                .await
+                .or_log("wait for restored storage");
+        }
+    }
+    Ok(())
 }
 
 /// For a browser that has lost its disk. What an origin has there may be newer, and is left alone.

@@ -1,6 +1,6 @@
 // Reads and writes one origin's web storage. IndexedDB is in the form of Playwright's storage-state files.
 
-/** @typedef {{name: string, value: string}[]} Items */
+/** @typedef {{name: string, value: string, is_json?: boolean}[]} Items */
 /** @typedef {{keyPath?: string, keyPathArray?: string[]}} Keyed */
 /** @typedef {Keyed & {name: string, unique: boolean, multiEntry: boolean}} Index */
 /** @typedef {{key?: any, keyEncoded?: any, value?: any, valueEncoded?: any}} StoredRecord */
@@ -8,6 +8,9 @@
 /** @typedef {{name: string, version: number, stores: Store[]}} Database */
 
 const MAX_DATABASE_CHARS = 16 << 20;
+const MAX_IDLE_TURNS = 60;
+// With the `u` flag, a whole pair is one character outside this range.
+const HALF_A_PAIR = /[\ud800-\udfff]/u;
 
 /** @type {Record<string, any>} */
 const VIEWS = {
@@ -174,16 +177,45 @@ async function writeDatabase({ name, version, stores }) {
 
 /** @param {Storage} storage @returns {Items} */
 function readItems(storage) {
-  return Array.from({ length: storage.length }, (_, i) => String(storage.key(i))).map((name) => ({
-    name,
-    value: storage.getItem(name) ?? "",
-  }));
+  return [...entriesOf(storage)].map(([name, value]) =>
+    HALF_A_PAIR.test(name) || HALF_A_PAIR.test(value)
+      ? { name: JSON.stringify(name), value: JSON.stringify(value), is_json: true }
+      : { name, value },
+  );
 }
 
-/** @param {Storage} storage @param {Items} items */
+/** `Object.entries` would miss a key such as `getItem`. @param {Storage} storage */
+function entriesOf(storage) {
+  const names = Array.from({ length: storage.length }, (_, i) => String(storage.key(i)));
+  return new Map(names.map((name) => [name, storage.getItem(name) ?? ""]));
+}
+
+/** @param {Items} items @returns {Map<string, string>} */
+const decodeItems = (items) =>
+  new Map(items.map(({ name, value, is_json }) => (is_json ? [JSON.parse(name), JSON.parse(value)] : [name, value])));
+
+/** Touches each key at most once, so whoever sees the wanted items has seen every write.
+ * @param {Storage} storage @param {Items} items */
 function writeItems(storage, items) {
-  storage.clear();
-  for (const { name, value } of items) storage.setItem(name, value);
+  const [held, wanted] = [entriesOf(storage), decodeItems(items)];
+  for (const name of held.keys()) if (!wanted.has(name)) storage.removeItem(name);
+  const changed = [...wanted].filter(([name, value]) => held.get(name) !== value);
+  // What shrinks goes first, so that the quota is never passed on the way.
+  const growth = (/** @type {[string, string]} */ [name, value]) => value.length - (held.get(name)?.length ?? 0);
+  for (const [name, value] of changed.sort((a, b) => growth(a) - growth(b))) storage.setItem(name, value);
+}
+
+/** Waits until localStorage holds the items, or has stopped changing, as when the page writes its own.
+ * @param {Items} items */
+async function awaitLocal(items) {
+  const wanted = [...decodeItems(items)];
+  for (let last = Infinity, idleTurns = 0; idleTurns < MAX_IDLE_TURNS; idleTurns++) {
+    const wrong = wanted.filter(([name, value]) => localStorage.getItem(name) !== value).length;
+    const distance = wrong + Math.abs(localStorage.length - wanted.length);
+    if (!distance) return;
+    if (distance !== last) [last, idleTurns] = [distance, 0];
+    await new Promise((resolve) => setTimeout(resolve, 25));
+  }
 }
 
 /** @type {Record<string, (data: any) => unknown>} */
@@ -197,6 +229,7 @@ const operations = {
     writeItems(localStorage, local);
     for (const database of JSON.parse(databases || "[]")) await writeDatabase(database);
   },
+  awaitLocal,
   readTab: () => ({ session: readItems(sessionStorage), scroll: [scrollX, scrollY] }),
   /** @param {Items} items */
   writeSession: (items) => writeItems(sessionStorage, items),
