@@ -1,11 +1,11 @@
-//! Kills processes of the soak's own home, by id, and checks at the end that none is left.
+//! Kills and stops processes of the soak's own home, by id, and checks at the end that none is left.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use tabwright_tests::{Process, Rig, is_running, kill, processes_under};
+use tabwright_tests::{Process, Rig, Stopped, is_running, kill, processes_under};
 
 use crate::PROFILES;
 use crate::ledger::{Finding, Ledger};
@@ -31,6 +31,7 @@ pub struct Faults<'a> {
     next: u64,
     restarts: Vec<(&'static str, Instant)>,
     killed: BTreeMap<Victim, u32>,
+    stopped: BTreeMap<Victim, u32>,
     /// Daemons and keepers, whose command lines do not name the home.
     seen: Vec<u32>,
 }
@@ -59,8 +60,19 @@ impl<'a> Faults<'a> {
         every: u64,
         daemon_spared_until: u64,
     ) -> Self {
-        let (restarts, killed, seen) = Default::default();
-        Self { rig, ledger, rng, every, daemon_spared_until, next: every, restarts, killed, seen }
+        let (restarts, killed, stopped, seen) = Default::default();
+        Self {
+            rig,
+            ledger,
+            rng,
+            every,
+            daemon_spared_until,
+            next: every,
+            restarts,
+            killed,
+            stopped,
+            seen,
+        }
     }
 
     pub fn strike_if_due(&mut self) {
@@ -71,6 +83,11 @@ impl<'a> Faults<'a> {
         self.next += self.rng.u64(self.every.div_ceil(2)..=self.every * 3 / 2);
         let mut rng = self.rng.fork();
         let profile = PROFILES[rng.usize(..PROFILES.len())];
+        if rng.u8(..4) == 0 {
+            let victim =
+                [Victim::Renderer, Victim::Chrome, Victim::Keeper, Victim::Daemon][rng.usize(..4)];
+            return self.stop_for_a_while(victim, profile, &mut rng);
+        }
         // One fault in three is followed by another, which lands in the recovery from the first.
         for round in 0..if rng.u8(..3) == 0 { 2 } else { 1 } {
             std::thread::sleep(Duration::from_millis(round * rng.u64(..3000)));
@@ -91,21 +108,36 @@ impl<'a> Faults<'a> {
         if matches!(victim, Victim::Chrome | Victim::Keeper) && restarts >= 3 {
             victim = Victim::Renderer;
         }
+        if let Some(pid) = self.find(victim, profile, choice) {
+            let ends_chrome = matches!(victim, Victim::Chrome | Victim::Keeper);
+            self.restarts.extend(ends_chrome.then(|| (profile, Instant::now())));
+            self.kill(victim, pid, profile);
+        }
+    }
+
+    fn find(&self, victim: Victim, profile: &str, choice: usize) -> Option<u32> {
         let chrome = processes_under(&self.rig.home().join("profiles").join(profile));
         let browsers = chrome.iter().filter(|process| is_browser(process));
         let pids: Vec<u32> = match victim {
-            Victim::Daemon => return self.kill_daemon(),
+            Victim::Daemon => return daemon_pid(self.rig),
             Victim::Chrome => browsers.map(|browser| browser.pid).collect(),
             Victim::Keeper => browsers.map(|browser| browser.parent).collect(),
-            Victim::Renderer => {
-                let renderers = chrome.iter().filter(|it| it.command.contains("--type=renderer"));
-                renderers.map(|renderer| renderer.pid).collect()
-            }
+            Victim::Renderer => chrome
+                .iter()
+                .filter(|it| it.command.contains("--type=renderer"))
+                .map(|renderer| renderer.pid)
+                .collect(),
         };
-        if let Some(pid) = choice.checked_rem(pids.len()).map(|index| pids[index]) {
-            self.restarts.extend((victim != Victim::Renderer).then(|| (profile, Instant::now())));
-            self.kill(victim, pid, profile);
-        }
+        choice.checked_rem(pids.len()).map(|index| pids[index])
+    }
+
+    fn stop_for_a_while(&mut self, victim: Victim, profile: &str, rng: &mut fastrand::Rng) {
+        let Some(pid) = self.find(victim, profile, rng.usize(..)) else { return };
+        println!("{:>6} stopping {victim:?} {pid} of {profile}", self.ledger.calls());
+        self.ledger.disturbances.fetch_add(1, Ordering::SeqCst);
+        let _stopped = Stopped::new(pid);
+        std::thread::sleep(Duration::from_millis(rng.u64(500..5000)));
+        *self.stopped.entry(victim).or_default() += 1;
     }
 
     pub fn kill_daemon(&mut self) {
@@ -151,6 +183,6 @@ impl<'a> Faults<'a> {
     }
 
     pub fn print(&self) {
-        println!("Killed: {:?}", self.killed);
+        println!("Killed: {:?}\nStopped: {:?}", self.killed, self.stopped);
     }
 }

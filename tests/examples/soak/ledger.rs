@@ -12,6 +12,7 @@ const MAX_FINDINGS: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finding {
     Hang,
+    Late,
     WrongCaller,
     LostWrite,
     ProcessLeft,
@@ -61,7 +62,7 @@ impl Ledger {
         let (findings, (took, call)) = (self.findings.lock(), self.slowest.lock().clone());
         println!("Replies: {:?}", self.outcomes.lock());
         println!("Slowest call: {:.1} s ({call})", took.as_secs_f64());
-        for kind in [Hang, WrongCaller, LostWrite, ProcessLeft, Memory, Other] {
+        for kind in [Hang, Late, WrongCaller, LostWrite, ProcessLeft, Memory, Other] {
             println!("{kind:?}: {}", findings.iter().filter(|found| **found == kind).count());
         }
         findings.is_empty()

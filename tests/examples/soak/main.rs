@@ -19,6 +19,8 @@ use memory::Memory;
 use pages::Pages;
 
 const CLIENTS: u64 = 8;
+/// Opening the first tabs must not fail.
+const CALLS_BEFORE_TIMEOUTS: u64 = 100;
 /// Two Chromes, so that half of the clients go on while the others recover.
 const PROFILES: [&str; 2] = ["left", "right"];
 /// The request log fills within the first calls, so that filling it is not taken for a leak.

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tabwright_tests::{Response, Site};
 
 const PAGE: &str = r#"<title>$MARK</title><h1>$MARK</h1>
-<label>Note <input></label><button>Send</button><p role=status></p>$FRAME
+<label>Note <input></label><button>Send</button><p role=status></p><a id=file href="/file?$MARK">File</a>$FRAME
 <script>
   document.querySelector("button").onclick = (event) => {
     saw(`$MARK ${document.querySelector("input").value}`, event);
@@ -36,6 +36,13 @@ impl Pages {
         }
         site.route("/api/orders", move |request| {
             Response::new("application/json", format!(r#"{{"mark":"{}"}}"#, mark(&request.path)))
+        });
+        site.route("/file", move |request| {
+            Response::text(&mark(&request.path))
+                .header("content-disposition", "attachment; filename=order.txt")
+        });
+        site.route("/login", move |request| {
+            Response::text("").header("set-cookie", &mark(&request.path).replace('&', ";"))
         });
         let clicks = Arc::new(Mutex::new(Vec::new()));
         let heard = clicks.clone();

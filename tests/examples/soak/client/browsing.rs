@@ -91,7 +91,7 @@ impl Client<'_> {
     }
 
     /// After a failure, waits until the tab works again.
-    fn on_tab(&self, index: usize, tool: &str, args: Value) -> Outcome {
+    pub(super) fn on_tab(&self, index: usize, tool: &str, args: Value) -> Outcome {
         let outcome = self.call(tool, self.aimed(index, args));
         if !matches!(outcome, Outcome::Done(_)) {
             self.revive(index);
@@ -104,7 +104,7 @@ impl Client<'_> {
         self.insist(&format!("tab {} back", self.tabs[index].id), || {
             match self.call("evaluate", self.aimed(index, json!({ "expression": "location.href" })))
             {
-                Outcome::Unsure(code) if code == "target_crashed" => {
+                Outcome::Unsure(code) if code == "target_crashed" || code == "timeout" => {
                     self.call("reload", self.aimed(index, json!({})));
                     None
                 }
@@ -210,6 +210,17 @@ impl Client<'_> {
         let url = self.pages.url(&mark, &mut self.rng);
         let outcome = self.on_tab(index, "navigate", json!({ "url": url }));
         outcome.record(&mut self.tabs[index].marks, mark);
+    }
+
+    /// The page loops for ever, and a reload must get it back.
+    pub(super) fn freeze(&mut self, index: usize) {
+        self.ledger.disturbances.fetch_add(1, Ordering::SeqCst);
+        self.call(
+            "evaluate",
+            self.aimed(index, json!({ "expression": "void setTimeout(() => { for (;;); })" })),
+        );
+        self.on_tab(index, "reload", json!({}));
+        self.check_tab(index);
     }
 
     pub(super) fn switch(&mut self, index: usize) {

@@ -1,8 +1,10 @@
 //! One MCP client with a session of its own. It knows what every acknowledged call must have left behind.
 
 mod browsing;
+mod profile;
 mod storing;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
@@ -20,7 +22,13 @@ use browsing::Tab;
 const TABS: usize = 3;
 /// A tab or session that fails every call for this long has hung.
 const RECOVERY_TIMEOUT: Duration = Duration::from_secs(120);
-/// What a kill may cause.
+/// Half of the calls that take a timeout are given this one, which must hold to within a second.
+const TIMEOUT: Duration = Duration::from_secs(2);
+/// The longest default, with the time that it gets for what it started.
+const LONGEST_CALL: Duration = Duration::from_secs(61);
+const TAKE_TIMEOUT: [&str; 7] =
+    ["click", "fill", "navigate", "reload", "evaluate", "get", "new_tab"];
+/// What a kill, a stop or a frozen page may cause.
 const EXCUSED: [&str; 5] =
     ["connection_lost", "session_reconnecting", "session_recovering", "target_crashed", "timeout"];
 
@@ -41,6 +49,12 @@ pub struct Client<'a> {
     /// What each key may hold. A write that was cut off leaves more than one answer.
     values: BTreeMap<String, Vec<Value>>,
     checkpoints: Vec<String>,
+    /// By origin: who may be signed in there.
+    users: BTreeMap<String, Vec<Value>>,
+    /// A reply has said that cookies may be lost.
+    was_warned: Cell<bool>,
+    /// The files that clicks are known to have downloaded.
+    downloads: usize,
 }
 
 enum Outcome {
@@ -86,6 +100,9 @@ impl<'a> Client<'a> {
             current: None,
             values: BTreeMap::new(),
             checkpoints: Vec::new(),
+            users: BTreeMap::new(),
+            was_warned: Cell::new(false),
+            downloads: 0,
         };
         client.mcp.ok("open_session", json!({ "profile": client.profile }));
         client.open_first_tabs();
@@ -104,6 +121,8 @@ impl<'a> Client<'a> {
         self.unless_hung(|client| {
             client.check_store();
             client.check_tabs();
+            client.check_users();
+            client.check_downloads();
         });
     }
 
@@ -121,7 +140,11 @@ impl<'a> Client<'a> {
             30..50 => self.read_key(),
             50..56 => self.batch(),
             56 => self.checkpoint(),
-            57..90 => self.echo(tab),
+            57 => self.freeze(tab),
+            58 => self.download(tab),
+            59..62 => self.change_user(tab),
+            62..65 => self.check_users(),
+            65..90 => self.echo(tab),
             90..96 => self.overlap(),
             96..150 => self.look(tab),
             150..170 => self.fill_and_click(tab),
@@ -143,13 +166,35 @@ impl<'a> Client<'a> {
         self.ledger.report(finding, format!("{} {what}", self.mark));
     }
 
-    fn call(&self, tool: &str, args: Value) -> Outcome {
-        let sent = Instant::now();
-        self.receive(tool, self.mcp.send(tool, args), sent)
+    fn call(&self, tool: &str, mut args: Value) -> Outcome {
+        let is_timed = TAKE_TIMEOUT.contains(&tool)
+            && self.ledger.calls() > crate::CALLS_BEFORE_TIMEOUTS
+            && self.ledger.calls().is_multiple_of(2);
+        if is_timed {
+            args["timeout_ms"] = json!(TIMEOUT.as_millis());
+        }
+        let (limit, sent) = (
+            if is_timed { TIMEOUT + Duration::from_secs(1) } else { LONGEST_CALL },
+            Instant::now(),
+        );
+        let answer = self.mcp.send(tool, args).wait();
+        if sent.elapsed() > limit {
+            self.found(
+                Finding::Late,
+                format!("{tool} took {:?}: {}", sent.elapsed(), answer.text()),
+            );
+        }
+        self.judge(tool, answer, sent)
     }
 
     fn receive(&self, tool: &str, pending: Pending, sent: Instant) -> Outcome {
-        let answer = pending.wait();
+        self.judge(tool, pending.wait(), sent)
+    }
+
+    fn judge(&self, tool: &str, answer: Answer, sent: Instant) -> Outcome {
+        self.was_warned.update(|warned| {
+            warned || answer.meta["_warning"].to_string().contains("who is signed in")
+        });
         let (whole, code) = (answer.whole(), answer.code());
         self.ledger.count(tool, if answer.is_error { &code } else { "ok" }, sent.elapsed());
         if answer.meta["_tool"] != tool || MARK.find_iter(&whole).any(|it| it.as_str() != self.mark)
