@@ -11,6 +11,7 @@ const BUNDLES = {
     "engine.js": ["js/engine.js", "createEngine"],
     "file-receiver.js": ["js/standalone/file-receiver.js", "createFileReceiver"],
     "hide-webdriver.js": ["js/standalone/hide-webdriver.js", "hideWebdriver"],
+    "page-hooks.js": ["js/standalone/page-hooks.js", "plantHooks"],
     "point-out-listeners.js": ["js/standalone/point-out-listeners.js", "pointOutListeners"],
     "to-plain-data.js": ["js/standalone/to-plain-data.js", "toPlainData"],
     "web-storage.js": ["js/standalone/web-storage.js", "inOrigin"],

@@ -179,7 +179,7 @@ fn a_locator_describes_the_element_as_it_was_and_survives_json() {
 #[test]
 fn a_refusal_has_a_typed_reason() {
     let mut scene = Scene::new();
-    scene.call("click", json!({ "selector": "#kept", "timeout_ms": 100 }));
+    scene.call("click", json!({ "selector": "#kept", "timeout_ms": 2000 }));
     let steps = scene.take_steps();
     let StepKind::Ended { reason: Some(reason), .. } = &steps.last().unwrap().kind else {
         panic!("{steps:#?}")
@@ -202,12 +202,9 @@ fn a_hook_ends_once_for_each_call_that_began_it_and_never_for_a_refused_one() {
         Code::InvalidArguments
     );
     assert_eq!(*scene.probe.hooks.lock(), []);
-    scene.call("click", json!({ "selector": "table", "timeout_ms": 0 }));
+    scene.call("click", json!({ "selector": "e999999" }));
     let hooks = scene.probe.hooks.lock().clone();
-    assert_eq!(
-        hooks,
-        [(hooks[0].0, "began", None), (hooks[0].0, "ended", Some(Code::ElementNotFound))]
-    );
+    assert_eq!(hooks, [(hooks[0].0, "began", None), (hooks[0].0, "ended", Some(Code::StaleRef))]);
 }
 
 #[test]

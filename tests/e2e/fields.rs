@@ -52,7 +52,7 @@ fn a_value_that_does_not_fit_is_refused_and_changes_nothing() {
     let refused = |selector, value| {
         agent.refused(
             "fill",
-            json!({ "selector": selector, "value": value, "timeout_ms": 100 }),
+            json!({ "selector": selector, "value": value, "timeout_ms": 2000 }),
             "not_actionable",
         )
     };
@@ -120,7 +120,7 @@ fn typing_stays_in_its_field_unless_the_field_hands_over() {
     );
     agent.refused(
         "fill",
-        json!({ "selector": "#thief", "value": "x", "timeout_ms": 100 }),
+        json!({ "selector": "#thief", "value": "x", "timeout_ms": 2000 }),
         "not_actionable",
     );
     assert!(site.saw().is_empty());

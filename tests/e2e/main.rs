@@ -19,6 +19,7 @@ mod keyring;
 mod limits;
 mod logins;
 mod navigation;
+mod outcomes;
 mod page_scripts;
 mod pointing;
 mod processes;

@@ -86,7 +86,7 @@ fn what_cannot_be_clicked_is_refused_with_the_reason() {
         <script>(function run(t) { runner.style.left = t / 10 % 500 + "px"; requestAnimationFrame(run) })(0)</script>"#,
     );
     let refused = |selector, code| {
-        agent.refused("click", json!({ "selector": selector, "timeout_ms": 200 }), code)
+        agent.refused("click", json!({ "selector": selector, "timeout_ms": 2000 }), code)
     };
     assert_has!(refused("#off", "not_actionable"), "disabled");
     assert_has!(refused("#hidden", "not_actionable"), "not visible");

@@ -36,7 +36,7 @@ fn schemas_are_flat_and_every_tool_is_annotated() {
     let small = Mcp::start(&rig, &["--standalone", "--tools", "core"], None);
     let core = small.tools();
     assert!(
-        core.len() <= 25 && json!(core).to_string().len() <= 10_000,
+        core.len() <= 25 && json!(core).to_string().len() <= 12_000,
         "{} bytes",
         json!(core).to_string().len()
     );

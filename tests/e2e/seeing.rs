@@ -277,7 +277,7 @@ fn wait_for_each_condition_and_a_timeout_says_what_the_page_is_doing() {
         "/x/done",
         "/never"
     );
-    agent.refused("wait_for", json!({ "text": "a", "url": "b" }), "invalid_arguments");
+    agent.refused("wait_for", json!({ "gone": true }), "invalid_arguments");
 }
 
 #[test]

@@ -31,7 +31,7 @@ test("every way to name a target gives the same description, with no value in it
   assert.deepEqual((await page.ask("resolve", id)).was.description, expected);
   assert.deepEqual((await page.ask("field", id))[0].description, expected);
   assert.deepEqual((await page.ask("focused")).element.description, expected);
-  assert.deepEqual((await page.ask("at", { x: 9, y: 9 })).description, expected);
+  assert.deepEqual((await page.ask("at", { x: 9, y: 9 })).element.description, expected);
   assert.deepEqual((await page.ask("select", "css", "input", 10)).listed[0].description, expected);
   assert.ok((await page.ask("select", "css", "input, legend", 10)).listed.every((each) => !each.description));
 });

@@ -88,6 +88,10 @@ impl Interceptor for MockSet {
         if self.0.lock().is_empty() { Vec::new() } else { vec![json!({ "urlPattern": "*" })] }
     }
 
+    fn bypasses_service_workers(&self) -> bool {
+        !self.0.lock().is_empty()
+    }
+
     /// The newest rule that fits wins.
     async fn intercept(&self, _: &Arc<Tab>, paused: &mut PausedRequest) -> Verdict {
         self.0

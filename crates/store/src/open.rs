@@ -58,9 +58,10 @@ pub(crate) fn open(home: &Path, given: Option<MasterKey>) -> Result<Store> {
     }
 
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    // The system caches the file anyway, and a larger cache of SQLite's own only makes a daemon grow.
     connection.execute_batch(
         "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
-         PRAGMA journal_size_limit = 16777216;",
+         PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -256;",
     )?;
     let store = Store(Arc::new(Inner { connection: Mutex::new(connection), cipher, source }));
     store.migrate("store", table::MIGRATIONS)?;

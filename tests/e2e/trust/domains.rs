@@ -273,3 +273,23 @@ fn no_tool_reads_or_changes_the_logins_of_other_hosts() {
     assert_has!(exported, "insiders");
     assert_lacks!(exported, "outsiders");
 }
+
+#[test]
+fn a_service_worker_of_another_site_shows_no_page() {
+    let worker = "onfetch = (event) => event.respondWith(new Response('From the worker'))";
+    let (inside, outside) = sites("<a href=OUT/cached>link</a>");
+    let outside = outside
+        .with("/worker.js", Response::new("text/javascript", worker))
+        .with_page("/", "Outside");
+    let agent = Rig::new().standalone();
+    agent.go(&named(&outside, "out", "/"));
+    agent.eval("await navigator.serviceWorker.register('/worker.js'); await navigator.serviceWorker.ready; return 0");
+    agent.go(&named(&outside, "out", "/cached"));
+    assert_has!(content(&agent), "From the worker");
+    agent.ok("close_session", json!({}));
+
+    agent.ok("open_session", json!({ "allowed_domains": ["app.localhost"] }));
+    agent.go(&named(&inside, "app", "/"));
+    assert_has!(agent.click("a"), "outside allowed_domains");
+    assert_eq!(content(&agent).matches("link").count(), 1);
+}

@@ -54,6 +54,9 @@ click {"selector": "#button"}
 hover {"selector": "#button"}
 fill {"selector": "#other", "secret": "planted"}
 type_text {"selector": "#field", "text": " "}
+press_key {"key": "Mod+a"}
+press_key {"key": "Mod+c"}
+clipboard {}
 press_key {"key": "Tab"}
 select {"selector": "#list", "value": "planted"}
 !select {"selector": "#list", "value": "absent", "timeout_ms": 50}

@@ -57,6 +57,17 @@ fn mask_pairs<'a>(pattern: &Regex, text: &'a str, in_body: bool) -> Cow<'a, str>
     })
 }
 
+/// Masks the password of a text that is a web address. Prose that only mentions one is left alone.
+pub(crate) fn password_in_address(text: &str) -> Cow<'_, str> {
+    static PASSWORD: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"^(\s*(?i:https?)://[^/?#:\s]*:)[^/?#\s]+(@\S*\s*)$"));
+    if text.contains('@') {
+        PASSWORD.replace(text, format!("${{1}}{MASK}${{2}}"))
+    } else {
+        text.into()
+    }
+}
+
 pub fn url(url: &str) -> String {
     static USER: LazyLock<Regex> = LazyLock::new(|| regex(r"^([a-z]+://)[^/?#]*@"));
     static PAIR: LazyLock<Regex> =
@@ -146,5 +157,16 @@ mod tests {
             r#"{"key": "ENG-1", "code": "E4", "token_type": "bearer", "nextPageToken": "7"}"#;
         assert_eq!(body(json), json);
         assert_eq!(header("authorization", "Bearer abc"), "Bearer REDACTED");
+    }
+
+    #[test]
+    fn only_an_address_loses_its_password() {
+        assert_eq!(
+            password_in_address("https://ann:p@ss@a.test/x"),
+            "https://ann:REDACTED@a.test/x"
+        );
+        for text in ["https://a.test:8080/@ann", "https://ann@a.test", "see https://u:p@a.test"] {
+            assert_eq!(password_in_address(text), text);
+        }
     }
 }

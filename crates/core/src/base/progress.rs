@@ -107,6 +107,11 @@ impl Progress {
         *self.started.get().unwrap_or(&self.received) + self.timeout()
     }
 
+    /// For work that needs longer than its tool's default: the caller's deadline, or else this long from now.
+    pub(crate) fn deadline_or(&self, usual: Duration) -> Instant {
+        self.asked_timeout.map_or(Instant::now() + usual, |_| self.deadline())
+    }
+
     pub fn cancellation(&self) -> &CancellationToken {
         &self.cancellation
     }

@@ -142,6 +142,21 @@ impl Browser {
         Ok(self.cdp.session(&attachment.session_id))
     }
 
+    /// It holds until Chrome ends.
+    pub(crate) async fn set_permission(
+        &self,
+        name: &'static str,
+        is_granted: bool,
+        origin: String,
+    ) -> Result<()> {
+        let (permission, setting) =
+            (cdp::browser::Permission { name }, if is_granted { "granted" } else { "prompt" });
+        self.cdp
+            .send(cdp::browser::SetPermission { permission, setting, origin: Some(origin) })
+            .await
+            .map(drop)
+    }
+
     /// Whether a target is an empty page that we made to reach an origin's storage.
     pub fn is_scratch(&self, target_id: &str) -> bool {
         self.scratches.lock().targets.contains(target_id)

@@ -28,8 +28,8 @@ use crate::base::{Code, Error, Result};
 pub use complaint::Complaint;
 pub use protocol::{AnyCommand, Command, Decode, Done, params_of};
 pub use protocol::{
-    browser, dom, emulation, fetch, input, keeper, network, page, relay, runtime, storage, target,
-    web_mcp,
+    browser, dom, emulation, fetch, input, keeper, network, page, relay, runtime, security,
+    service_worker, storage, target, web_mcp,
 };
 pub use transport::Transport;
 pub use wire::mend_surrogates;

@@ -147,3 +147,10 @@ impl Element {
         self.frame.viewport_box(corners).await?.ok_or_else(gone)
     }
 }
+
+impl Point {
+    /// The point that lies this fraction of the way to `to`.
+    pub(crate) fn towards(self, to: Self, fraction: f64) -> Self {
+        Self { x: self.x + (to.x - self.x) * fraction, y: self.y + (to.y - self.y) * fraction }
+    }
+}

@@ -8,7 +8,9 @@ mod geometry;
 pub(crate) mod input;
 pub(crate) mod locate;
 pub(crate) mod navigation;
+mod noticed;
 mod owner;
+mod prompts;
 mod refusal;
 mod script;
 mod sensitive;
@@ -29,7 +31,7 @@ use crate::cdp::{self, Cdp};
 pub use frames::Frame;
 pub use geometry::{DocumentRect, Offset, Point, Rect};
 pub(crate) use geometry::{FramePoint, FramePosition};
-pub(crate) use input::{Actor, Press, Typing, modifier_mask};
+pub(crate) use input::{Actor, Copied, Press, Typing, modifier_mask};
 pub use input::{Button, Chord, Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub(crate) use locate::Refs;
 pub use locate::{
@@ -37,7 +39,10 @@ pub use locate::{
 };
 pub(crate) use navigation::Escape;
 pub use navigation::{Destination, NavigationFailure, Readiness, checked_url};
+pub(crate) use noticed::{CameBy, Noticed};
+pub use noticed::{InvalidField, Landing};
 pub(crate) use owner::{PageEvent, PageOwner};
+pub use prompts::Prompt;
 pub use refusal::{Failure, Obstacle, RefFate, Refusal, Symptom, Unsuitable};
 pub use script::World;
 pub(crate) use sensitive::{HiddenText, SensitiveText};
@@ -55,6 +60,8 @@ pub struct Page {
     /// Notified at each of the page's events.
     changes: Signal,
     settings: PageSettings,
+    /// By which the engine reaches the hooks in the page's own world. Empty if it has none.
+    hooks_token: String,
     state: Mutex<State>,
 }
 
@@ -65,6 +72,8 @@ pub(crate) struct PageSettings {
     pub is_stealthy: bool,
     /// The browser cannot read our files.
     pub is_remote: bool,
+    /// The browser has no window, so nobody could answer its prompts.
+    pub is_unattended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +96,10 @@ struct State {
     dialog: Option<Dialog>,
     chooser: Option<FileChooser>,
     drag: Option<Value>,
+    /// A prompt of Chrome's may be open, and which one if that is known.
+    may_drop_input: bool,
+    open_prompt: Option<Prompt>,
+    refused_certificate: Option<NavigationFailure>,
     /// A renderer has taken the set-up.
     has_answered: bool,
     crashed: bool,
@@ -131,7 +144,12 @@ impl Page {
                 Frame::new(page.clone(), &cdp, target_id, None),
             )]);
             let state = State { frames, activity: Activity::new(target_id), ..State::default() };
-            Self { cdp, owner, changes, settings, state: Mutex::new(state) }
+            let hooks_token = if settings.is_stealthy {
+                String::new()
+            } else {
+                format!("{:x}", fastrand::u64(..))
+            };
+            Self { cdp, owner, changes, settings, hooks_token, state: Mutex::new(state) }
         })
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::Input;
+use super::{Input, Prompt};
 use crate::base::CallId;
 use crate::cdp::fetch::PausedRequest;
 use crate::cdp::{self, Cdp};
@@ -15,6 +15,9 @@ pub(crate) trait PageOwner: Any + Send + Sync {
     fn prepare_target(self: Arc<Self>, cdp: &Cdp, is_page: bool);
 
     fn on_page_event(self: Arc<Self>, event: PageEvent<'_>);
+
+    /// Whether the page is operated with a finger.
+    fn emulates_touch(&self) -> bool;
 }
 
 /// A `Cdp` is the session of the page, frame or worker that the event came from.
@@ -23,6 +26,12 @@ pub(crate) enum PageEvent<'a> {
     Console(cdp::runtime::ConsoleEvent),
     RequestPaused(&'a Cdp, PausedRequest),
     Screencast(&'a Cdp, cdp::page::ScreencastEvent),
+    AuthRequired(&'a Cdp, cdp::fetch::AuthEvent),
+    BadCertificate(&'a Cdp, cdp::security::Event),
+    Prompted {
+        prompt: Prompt,
+        was_dismissed: bool,
+    },
     /// Some documents have gone. The test takes the ids of a request's frame and loader.
     DocumentsGone(&'a dyn Fn(&str, &str) -> bool),
     /// The tab is going back or forward to another document.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{NavigationFailure, Point, Target};
+use super::{NavigationFailure, Point, Prompt, Target};
 use crate::base::{Code, Error};
 
 /// A refusal, or any other error.
@@ -84,6 +84,17 @@ pub enum Refusal {
     TakesOneFile {
         target: Target,
     },
+    /// Chrome kept the input from the page.
+    InputDropped {
+        prompt: Option<Prompt>,
+        was_dismissed: bool,
+    },
+    NotFoundByScrolling {
+        selector: String,
+        is_at_end: bool,
+    },
+    /// A reload would send a form again.
+    WouldResubmit,
     NothingFocused,
     NoDialog,
     OutsideViewport {
@@ -98,19 +109,23 @@ pub enum Refusal {
 impl Refusal {
     pub fn code(&self) -> Code {
         match self {
-            Self::NoMatch { .. } | Self::NoSuchOption { .. } => Code::ElementNotFound,
+            Self::NoMatch { .. } | Self::NoSuchOption { .. } | Self::NotFoundByScrolling { .. } => {
+                Code::ElementNotFound
+            }
             Self::Ambiguous { .. } => Code::AmbiguousSelector,
             Self::UnknownRef { .. } | Self::StaleRef { .. } => Code::StaleRef,
             Self::Obstructed { obstacle: Obstacle::Covered { .. }, .. } => Code::ClickIntercepted,
             Self::Obstructed { .. } | Self::AllMatchesHidden { .. } | Self::NothingFocused => {
                 Code::NotActionable
             }
-            Self::NoEffect { .. } => Code::NoEffect,
+            Self::NoEffect { .. } | Self::InputDropped { .. } => Code::NoEffect,
             Self::NoFileChooser { .. } => Code::NoFileChooser,
             Self::TakesOneFile { .. } => Code::MultipleNotSupported,
             Self::NoDialog => Code::NoDialog,
             Self::OutsideViewport { .. } => Code::InvalidArguments,
-            Self::NavigationFailed(_) | Self::NoHistoryEntry { .. } => Code::NavigationFailed,
+            Self::NavigationFailed(_) | Self::NoHistoryEntry { .. } | Self::WouldResubmit => {
+                Code::NavigationFailed
+            }
         }
     }
 }
@@ -157,7 +172,14 @@ impl Obstacle {
 
     /// It seldom ends by itself, so the agent is better told soon.
     pub(super) fn is_lasting(&self) -> bool {
-        matches!(self, Self::Covered { .. } | Self::Inert | Self::Readonly | Self::Unfocusable)
+        matches!(
+            self,
+            Self::Covered { .. }
+                | Self::Inert
+                | Self::Readonly
+                | Self::Unfocusable
+                | Self::Unanswered
+        )
     }
 }
 
@@ -200,6 +222,14 @@ pub enum Unsuitable {
         values: Vec<String>,
     },
     OptionDisabled,
+    IsTerminal,
+    TakesFolder,
+    TakesNoFolder,
+    WordsNotSelectable,
+    /// The words stand there this many times, and none of those was named.
+    WordsNotUnique {
+        count: usize,
+    },
 }
 
 /// How it showed that an element did not take its input.
@@ -234,4 +264,16 @@ pub enum Symptom {
     },
     Full,
     TextNotTaken,
+    /// It can be reached only by its label, which did not pass the click on.
+    LabelKeptClick,
+    PickIgnored {
+        option: String,
+        shown: Vec<String>,
+    },
+    /// It took the value, and changed it while the action settled. `None` where the value may not be shown.
+    ChangedLater {
+        holds: Option<String>,
+        alerts: Vec<String>,
+    },
+    SelectionNotKept,
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{Call, Setback};
 use crate::base::{Code, Result};
+use crate::page::settle::SentInput;
 use crate::page::{Actor, Chord, Deed, Destination, Failure, Page, Performed};
 use crate::session::Session;
-use crate::tab::{ActionOutcome, ActionWatch, Arrival, Submission, Tab};
+use crate::tab::{ActionOutcome, ActionWatch, Arrival, Baseline, Submission, Tab};
 
 pub struct Action {
     call: Call,
@@ -36,7 +37,7 @@ impl Action {
     }
 
     pub async fn settle(&self) -> Result<()> {
-        self.watch.settle(self.call.progress(), false).await
+        self.watch.settle(self.call.progress(), SentInput::Other).await
     }
 
     /// Presses Enter unless the page has already reacted to the deed, and finishes.
@@ -63,13 +64,32 @@ impl Action {
         submission: Option<Submission>,
     ) -> Result<ActionOutcome, Setback> {
         let deed = Box::new(performed.deed.clone());
-        let only_text_sent = submission.is_none() && matches!(*deed, Deed::Filled { .. });
-        let settled = self.watch.settle(self.call.progress(), only_text_sent).await;
+        let input = match *deed {
+            Deed::Filled { .. } if submission.is_none() => SentInput::Text,
+            Deed::Hovered { .. } => SentInput::Hover,
+            _ => SentInput::Other,
+        };
+        let settled = self.watch.settle(self.call.progress(), input).await;
         let (mut outcome, answers) =
             self.outcome(performed, settled).await.map_err(|error| Setback::After(deed, error))?;
         outcome.submission = submission;
         if answers {
-            outcome.aftermath = self.watch.aftermath(self.actor()).await?;
+            self.watch.complete(&mut outcome, self.actor()).await?;
+        }
+        Ok(outcome)
+    }
+
+    /// For a call that sent no input: tells what has happened since the baseline, with no further wait.
+    pub(crate) async fn look_back(
+        mut self,
+        baseline: Baseline,
+        deed: Deed,
+    ) -> Result<ActionOutcome, Setback> {
+        self.watch.look_back_to(baseline);
+        let settled = self.page().interruption().map_or(Ok(()), Err);
+        let (mut outcome, answers) = self.outcome(deed.confirmed(), settled).await?;
+        if answers {
+            self.watch.complete(&mut outcome, self.actor()).await?;
         }
         Ok(outcome)
     }

@@ -15,7 +15,7 @@ use super::args::Common;
 use super::reply::{WARNING, add_meta};
 use super::run::Request;
 use super::{Args, Behavior, CallHook, Output, Service, Tool};
-use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, text};
+use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, mask, text};
 use crate::browser::Capability;
 use crate::page::{Actor, Page, SensitiveText};
 use crate::session::Session;
@@ -190,7 +190,11 @@ impl Call {
     /// Page text as the model will see it. Use it before matching or cutting such text.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let session = self.known_session();
-        match text::drop_invisible(text) {
+        let plain = match mask::password_in_address(text) {
+            Cow::Borrowed(text) => text::drop_invisible(text),
+            Cow::Owned(text) => text::drop_invisible(&text).into_owned().into(),
+        };
+        match plain {
             Cow::Borrowed(text) => self.0.service.redact(session.as_deref(), text),
             Cow::Owned(text) => {
                 self.0.service.redact(session.as_deref(), &text).into_owned().into()

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use super::{Call, Denial, Details, Reason, ViewHeading};
 use crate::browser::downloads::DownloadEnd;
 use crate::page::{
-    Change, Deed, Dialog, ElementContext, ElementDescription, Entered, FilledAs, Locator,
-    NavigationFailure, Obstacle, Outline, RefFate, Refusal, Row, Symptom, Target, Unsuitable,
+    Change, Deed, Dialog, ElementContext, ElementDescription, Entered, FilledAs, InvalidField,
+    Landing, Locator, NavigationFailure, Obstacle, Outline, Prompt, RefFate, Refusal, Row, Symptom,
+    Target, Unsuitable,
 };
 use crate::tab::{ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, PageView};
 
@@ -77,20 +78,35 @@ page_text! {
     ActionOutcome {
         Self {
             deed, blocked_urls, arrival, notices, new_tabs, console_errors, failed_requests, dialog, aftermath,
+            invalid_fields, alerts, passed_messages, landing, is_submit_blocked: _, has_changed_formatting: _,
+            is_on_canvas: _,
             confirmation: _, submission: _, is_unresponsive: _, asked_for_file: _, is_downloading: _, closure: _,
             unfinished: _,
-        } => [deed, blocked_urls, arrival, notices, new_tabs, console_errors, failed_requests, dialog, aftermath],
+        } => [
+            deed, blocked_urls, arrival, notices, new_tabs, console_errors, failed_requests, dialog, aftermath,
+            invalid_fields, alerts, passed_messages, landing
+        ],
+    }
+    InvalidField { Self { field, message } => [field, message] }
+    Landing { Self { container, position: _, count: _, has_moved: _ } => [container] }
+    Prompt {
+        Self::ExternalApp { url: text } | Self::HttpSignIn { url: text } | Self::Permission { name: text } => [text],
+        Self::Passkey | Self::Print => [],
     }
     Deed {
         Self::Clicked { target, button: _, count: _ }
         | Self::Hovered { target }
+        | Self::Held { target, ms: _ }
+        | Self::DroppedFiles { target, files: _ }
         | Self::Checked { target, checked: _, was_already: _ }
         | Self::TurnedWheel { target }
         | Self::ScrolledIntoView { target }
         | Self::Uploaded { target, files: _ } => [target],
         Self::Dragged { target, destination, offset: _ } => [target, destination],
         Self::Filled { target, entered, shown } => [target, entered, shown],
-        Self::Typed { target, entered } => [target, entered],
+        Self::Typed { target, entered, holds } => [target, entered, holds],
+        Self::SelectedWords { target, words } => [target, words],
+        Self::Waited { condition, ms: _ } => [condition],
         Self::Selected { target, options } => [target, options],
         Self::PressedKey { key, focused } => [key, focused],
         Self::Scrolled { target, at: _, end: _, has_moved: _ } => [target],
@@ -116,6 +132,7 @@ page_text! {
         Self::Download { filename, end } => [filename, end],
         Self::NotTakenBack { url, cause } => [url, cause],
         Self::LinkLocalBlocked { url: text } | Self::Other { words: text } => [text],
+        Self::Prompt { prompt, was_dismissed: _ } => [prompt],
         Self::Reopened | Self::Freed { was_replaced: _ } => [],
     }
     DownloadEnd {
@@ -125,10 +142,10 @@ page_text! {
         Self::RefusedByHost | Self::RefusedByGrid => [],
     }
     NewTab { Self { url, id: _, has_dialog: _ } => [url] }
-    FailedRequest { Self { url, status: _, net_error: _ } => [url] }
+    FailedRequest { Self { method, url, status: _, net_error: _ } => [method, url] }
     Dialog { Self { message, default_prompt, kind: _ } => [message, default_prompt] }
     Aftermath { Self::Changes(changes) => [changes], Self::View(view) => [view], Self::NotObserved => [] }
-    PageView { Self { title, url, outline, tab: _ } => [title, url, outline] }
+    PageView { Self { title, url, passed_messages, outline, tab: _ } => [title, url, passed_messages, outline] }
     Outline { Self::Rows(rows) | Self::Matching(rows) => [rows], Self::Changes(changes) => [changes] }
     Change { Self { row, added: _ } => [row] }
     Row { Self { name, value, url, states, role: _, depth: _, reference: _, in_view: _ } => [name, value, url, states] }
@@ -141,8 +158,10 @@ page_text! {
         Self::NoSuchOption { target, wanted, options } => [target, wanted, options],
         Self::NoFileChooser { target } | Self::TakesOneFile { target } => [target],
         Self::NavigationFailed(failure) => [failure],
+        Self::InputDropped { prompt, was_dismissed: _ } => [prompt],
+        Self::NotFoundByScrolling { selector, is_at_end: _ } => [selector],
         Self::UnknownRef { reference: _ } | Self::OutsideViewport { point: _ } => [],
-        Self::NoHistoryEntry { is_earlier: _ } | Self::NothingFocused | Self::NoDialog => [],
+        Self::NoHistoryEntry { is_earlier: _ } | Self::NothingFocused | Self::NoDialog | Self::WouldResubmit => [],
     }
     RefFate { Self::ContextChanged(now) | Self::Became(now) => [now], Self::Gone => [] }
     Obstacle {
@@ -158,10 +177,14 @@ page_text! {
         Self::TooLong { most: _, given: _ } | Self::OutOfRange { min: _, max: _ } => [],
         Self::NotAField | Self::NotAList | Self::NotCheckable | Self::SecretNeedsTextField | Self::HoldsNoText => [],
         Self::TakesFiles | Self::RadioCannotBeUnchecked | Self::TakesOneLine | Self::TakesNumber => [],
-        Self::TakesOneOption | Self::OptionDisabled => [],
+        Self::TakesFolder | Self::TakesNoFolder | Self::WordsNotSelectable | Self::WordsNotUnique { count: _ } => [],
+        Self::TakesOneOption | Self::OptionDisabled | Self::IsTerminal => [],
     }
     Symptom {
         Self::HoldsOtherText { holds } => [holds],
+        Self::PickIgnored { option, shown } => [option, shown],
+        Self::ChangedLater { holds, alerts } => [holds, alerts],
+        Self::LabelKeptClick | Self::SelectionNotKept => [],
         Self::FocusMoved { to, received: _, sent: _ } => [to],
         Self::NotChecked { wanted: _ } | Self::SliderStopped { at: _, presses: _ } => [],
         Self::TypingCutOff { typed: _ } | Self::PressTakenByPage | Self::RedrawnDuringClick => [],

@@ -197,6 +197,11 @@ impl Tool {
         Self { observes: true, ..self.on_tab().waits(5).settles().destructive() }
     }
 
+    /// Takes `observe`, and replies with what changed.
+    pub(crate) fn observes(self) -> Self {
+        Self { observes: true, ..self }
+    }
+
     /// May go on past its default timeout, to wait for what it started in a page.
     pub fn settles(self) -> Self {
         Self { grace: Some(Duration::from_secs(30)), ..self }

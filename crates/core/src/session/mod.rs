@@ -66,6 +66,8 @@ pub struct Session {
     cookie_copy: Arc<CookieCopy>,
     cookies_in_doubt: AtomicBool,
     blocked: Mutex<Vec<BlockedNavigation>>,
+    /// Stands in for a clipboard that is the person's.
+    pub(crate) clipboard: Mutex<crate::page::Copied>,
     host: Arc<dyn SessionHost>,
     browser: Mutex<Option<Arc<Browser>>>,
     /// With the reason for it.
@@ -92,6 +94,7 @@ impl Session {
             cookie_copy,
             cookies_in_doubt: AtomicBool::new(false),
             blocked: Mutex::default(),
+            clipboard: Mutex::default(),
             host,
             browser: Mutex::default(),
             status: watch::Sender::new((Status::Reconnecting, String::new())),

@@ -11,7 +11,7 @@ use crate::base::audit::{self, Auditor};
 use crate::base::config::domains::{LINK_LOCAL_PATTERNS, is_link_local};
 use crate::base::{Code, Error, LogFailure, Result};
 use crate::browser::{Browser, TargetInfo};
-use crate::cdp::{fetch, target};
+use crate::cdp::{Cdp, fetch, service_worker, target};
 use crate::tab::{Interceptor, Notice, PausedRequest, Tab, Verdict};
 
 const MAX_UNREPORTED: usize = 5;
@@ -55,7 +55,7 @@ pub(super) async fn enforce_allowed_domains(session: &Session) -> Result<()> {
             }
         });
         let patterns = Some(vec![json!({ "resourceType": "Document" })]);
-        browser.cdp.send(fetch::Enable { patterns }).await.map(drop)
+        browser.cdp.send(fetch::Enable { patterns, handle_auth_requests: false }).await.map(drop)
     };
     let guarded = TabDirectory::of(&browser)?.network_guard.get_or_try_init(pause_documents).await;
     guarded.copied().map_err(|error| match error.code {
@@ -66,6 +66,57 @@ pub(super) async fn enforce_allowed_domains(session: &Session) -> Result<()> {
         .hint("Use open_session on a profile that tabwright launches."),
         _ => error,
     })
+}
+
+/// A service worker can show its site with no request that we could stop. So once the profile has one of a site that
+/// is not allowed, the session's tabs do without any.
+pub(super) fn watch_service_workers(session: &Arc<Session>, cdp: &Cdp) {
+    static BYPASS: LazyLock<Arc<dyn Interceptor>> =
+        LazyLock::new(|| Arc::new(BypassServiceWorkers));
+    if session.options.rules.allowed_domains.is_empty() {
+        return;
+    }
+    let weak = Arc::downgrade(session);
+    cdp.listen(move |event| {
+        let Some(service_worker::Event::RegistrationsUpdated { registrations }) = event.decode()
+        else {
+            return;
+        };
+        let Some(session) = weak.upgrade() else { return };
+        let is_outside = |scope: Url| {
+            scope.scheme().starts_with("http") && !session.options.rules.permits_url(&scope)
+        };
+        if registrations
+            .iter()
+            .any(|each| !each.is_deleted && Url::parse(&each.scope).is_ok_and(is_outside))
+        {
+            session.interceptors.remove(&BYPASS);
+            session.interceptors.add(BYPASS.clone());
+            for tab in session.tabs() {
+                tokio::spawn(async move {
+                    tab.apply_interceptors().await.or_log("bypass service workers")
+                });
+            }
+        }
+    });
+    cdp.post(service_worker::Enable {});
+}
+
+struct BypassServiceWorkers;
+
+#[async_trait]
+impl Interceptor for BypassServiceWorkers {
+    fn patterns(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
+    fn bypasses_service_workers(&self) -> bool {
+        true
+    }
+
+    async fn intercept(&self, _: &Arc<Tab>, _: &mut PausedRequest) -> Verdict {
+        Verdict::Pass
+    }
 }
 
 pub(super) fn block_link_local(session: &Session) {

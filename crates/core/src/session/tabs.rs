@@ -47,14 +47,11 @@ impl Session {
 
     /// A tab that is not yet in the session's list.
     pub(super) fn make_tab(self: &Arc<Self>, id: String, target_id: &str) -> Tab {
+        let config = self.resources().config().unwrap_or_default();
         let settings = TabSettings {
             refs: self.host.sessions().refs.clone(),
-            network_log_capacity: self
-                .resources()
-                .config()
-                .unwrap_or_default()
-                .network
-                .buffer_capacity,
+            network_log_capacity: config.network.buffer_capacity,
+            invalid_certificates: Arc::new(config.certificates.allow_invalid.clone().into()),
             is_stealthy: self.options.stealth,
         };
         let owner: Weak<Self> = Arc::downgrade(self);
@@ -149,7 +146,10 @@ impl TabOwner for Session {
 
     fn on_tab_event(self: Arc<Self>, tab: &Arc<Tab>, event: TabEvent<'_>) {
         match event {
-            TabEvent::TargetAttached(cdp) => self.host.emit(&Event::TargetAttached { tab, cdp }),
+            TabEvent::TargetAttached(cdp) => {
+                super::network_guard::watch_service_workers(&self, cdp);
+                self.host.emit(&Event::TargetAttached { tab, cdp });
+            }
             TabEvent::Navigated { url, same_document } => {
                 if !same_document {
                     self.save_soon();

@@ -9,9 +9,13 @@ use super::{
     ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, PageView, Tab, TabClosure, Unfinished,
 };
 use crate::base::{Code, Cutoff, LogFailure, Progress, Result, mask};
+use crate::cdp;
+use crate::page::settle::SentInput;
 use crate::page::settle::activity::Mark;
 use crate::page::view::outline::Filter;
-use crate::page::{Actor, Page, Performed, Readiness, SensitiveText};
+use crate::page::{
+    Actor, CameBy, Deed, Failure, Noticed, Page, Performed, Readiness, SensitiveText,
+};
 
 const MAX_CONSOLE_ERRORS: usize = 3;
 const MAX_FAILED_REQUESTS: usize = 10;
@@ -28,15 +32,28 @@ pub enum Observe {
     None,
 }
 
-pub(crate) struct ActionWatch {
-    tab: Arc<Tab>,
-    page: Arc<Page>,
-    observe: Observe,
+/// How a tab stood at some moment.
+pub(crate) struct Baseline {
     url: String,
     mark: Mark,
     /// How many entries each log has had.
     requests: u64,
     messages: u64,
+}
+
+impl Baseline {
+    pub fn of(tab: &Tab, page: &Page) -> Self {
+        let requests = tab.network.lock().count();
+        let messages = tab.console.lock().count();
+        Self { url: tab.url(), mark: page.mark(), requests, messages }
+    }
+}
+
+pub(crate) struct ActionWatch {
+    tab: Arc<Tab>,
+    page: Arc<Page>,
+    observe: Observe,
+    before: Baseline,
     /// Whether the page can be compared with how it was.
     compares: bool,
 }
@@ -53,18 +70,19 @@ impl ActionWatch {
     pub async fn begin(tab: &Arc<Tab>, observe: Observe) -> Result<Self> {
         let page = tab.page().await?;
         page.take_file_request();
-        let requests = tab.network.lock().count();
-        let messages = tab.console.lock().count();
+        page.take_refused_certificate();
         Ok(Self {
             tab: tab.clone(),
             observe,
-            url: tab.url(),
-            mark: page.mark(),
-            requests,
-            messages,
+            before: Baseline::of(tab, &page),
             compares: page.was_shown(),
             page,
         })
+    }
+
+    /// Tells of all that has happened since then.
+    pub fn look_back_to(&mut self, baseline: Baseline) {
+        self.before = baseline;
     }
 
     /// Readies a page that can answer for input.
@@ -90,8 +108,8 @@ impl ActionWatch {
         &self.page
     }
 
-    pub async fn settle(&self, progress: &Progress, only_text_sent: bool) -> Result<()> {
-        let settling = self.page.settle(self.mark, progress, only_text_sent);
+    pub async fn settle(&self, progress: &Progress, input: SentInput) -> Result<()> {
+        let settling = self.page.settle(self.before.mark, progress, input);
         match progress.until_cutoff(Cutoff::Settling, Box::pin(settling)).await {
             Some(settled) => settled,
             // The outcome says what is still going on.
@@ -120,12 +138,21 @@ impl ActionWatch {
             Err(error) => return Err(error),
         };
         let arrival = self.arrival(answers).await;
+        let is_waiting =
+            page.with_activity(|activity| activity.unanswered_requests(&self.before.mark) > 0);
+        if answers
+            && is_waiting
+            && let Some(prompt) = Box::pin(page.dismiss_sign_in_prompt()).await
+        {
+            page.report_prompt(prompt, true);
+        }
         let has_closed = page.interruption().is_some_and(|error| error.code == Code::TargetClosed);
         if has_closed {
             tab.until_within(DESTRUCTION_TIMEOUT, || tab.is_closed()).await;
         }
         // The flag is read first: a download that has stopped running has left its notice.
-        let is_downloading = page.with_activity(|activity| activity.is_downloading(&self.mark));
+        let is_downloading =
+            page.with_activity(|activity| activity.is_downloading(&self.before.mark));
         let unreported = std::mem::take(&mut *tab.unreported.lock());
         let popups =
             unreported.popups.iter().filter_map(Weak::upgrade).filter(|popup| !popup.is_closed());
@@ -142,6 +169,13 @@ impl ActionWatch {
             blocked_urls: Vec::new(),
             is_unresponsive,
             arrival,
+            is_submit_blocked: false,
+            invalid_fields: Vec::new(),
+            alerts: Vec::new(),
+            passed_messages: Vec::new(),
+            landing: None,
+            has_changed_formatting: false,
+            is_on_canvas: false,
             notices: unreported.notices,
             new_tabs: popups.map(describe).collect(),
             console_errors: self.console_errors(),
@@ -156,9 +190,58 @@ impl ActionWatch {
         Ok((outcome, answers))
     }
 
-    /// For a page that can answer.
-    pub async fn aftermath(&self, actor: Actor<'_>) -> Result<Aftermath> {
-        let (page, has_new_document) = (&self.page, self.page.commits() > self.mark.commits);
+    /// Adds what only a page that can answer has to tell. It may turn out to have refused the deed after all.
+    pub async fn complete(
+        &self,
+        outcome: &mut ActionOutcome,
+        actor: Actor<'_>,
+    ) -> Result<(), Failure> {
+        let came_by = match &outcome.deed {
+            _ if self.page.commits() == self.before.mark.commits => None,
+            Deed::Navigated { .. } | Deed::WentBack | Deed::WentForward | Deed::Reloaded => None,
+            deed if deed.target().is_some_and(|target| target.role == "link") => Some(CameBy::Link),
+            _ => Some(CameBy::Form),
+        };
+        let noticing =
+            actor.afterwards(async { Ok(self.page.noticed(self.before.mark, came_by).await) });
+        let (noticed, aftermath) =
+            tokio::join!(Box::pin(noticing), Box::pin(self.aftermath(actor)));
+        outcome.aftermath = aftermath?;
+        // A script may test a field's validity at each key, which is no attempt to send its form.
+        let only_typed = outcome.submission.is_none()
+            && matches!(
+                outcome.deed,
+                Deed::Filled { .. }
+                    | Deed::Typed { .. }
+                    | Deed::Selected { .. }
+                    | Deed::Checked { .. }
+            );
+        let mut late_change = None;
+        for noticed in noticed?.into_iter().flatten() {
+            let Noticed { alerts, passed_messages, rejected_fields, mut invalid_fields, .. } =
+                noticed;
+            if !only_typed && !rejected_fields.is_empty() {
+                (outcome.is_submit_blocked, invalid_fields) = (true, rejected_fields);
+            }
+            outcome.invalid_fields.extend(invalid_fields);
+            outcome.alerts.extend(alerts);
+            outcome.is_on_canvas |= noticed.is_on_canvas;
+            outcome.has_changed_formatting |= noticed.has_changed_formatting;
+            outcome.passed_messages.extend(passed_messages);
+            outcome.landing = outcome.landing.take().or(noticed.landing);
+            late_change = late_change.or(noticed.late_change);
+        }
+        outcome.notices.append(&mut self.tab.unreported.lock().notices);
+        match late_change.filter(|_| only_typed && outcome.arrival.is_none()) {
+            Some(change) => change
+                .judge(&mut outcome.deed, &mut outcome.confirmation, &outcome.alerts)
+                .map_err(Failure::Refused),
+            None => Ok(()),
+        }
+    }
+
+    async fn aftermath(&self, actor: Actor<'_>) -> Result<Aftermath> {
+        let (page, has_new_document) = (&self.page, self.page.commits() > self.before.mark.commits);
         Ok(match self.observe {
             Observe::Snapshot => Aftermath::View(PageView::of(
                 &self.tab,
@@ -177,8 +260,9 @@ impl ActionWatch {
 
     async fn arrival(&self, answers: bool) -> Option<Arrival> {
         let url = self.tab.url();
-        if self.page.commits() == self.mark.commits {
-            return (url != self.url).then_some(Arrival::SameDocument { url });
+        if self.page.commits() == self.before.mark.commits {
+            let refused = self.page.take_refused_certificate().map(Arrival::Failed);
+            return refused.or((url != self.before.url).then_some(Arrival::SameDocument { url }));
         }
         Some(match self.page.arrival() {
             Err(failure) => Arrival::Failed(failure),
@@ -195,17 +279,32 @@ impl ActionWatch {
 
     fn console_errors(&self) -> Vec<String> {
         let console = self.tab.console.lock();
+        let errors = console
+            .entries()
+            .filter(|entry| entry.id > self.before.messages && entry.level == "error");
+        // A failed request is told by itself, with its address.
         let errors =
-            console.entries().filter(|entry| entry.id > self.messages && entry.level == "error");
+            errors.filter(|entry| !entry.text.starts_with(cdp::network::LOAD_FAILURE_MESSAGE));
         errors.take(MAX_CONSOLE_ERRORS).map(|entry| entry.text.clone()).collect()
     }
 
     fn failed_requests(&self) -> Vec<FailedRequest> {
+        let url = self.tab.url();
         let log = self.tab.network.lock();
         let failed =
-            log.entries().filter(|entry| entry.number > self.requests).filter_map(|entry| {
+            log.entries().filter(|entry| entry.number > self.before.requests).filter_map(|entry| {
                 let status = entry.response.as_ref().map(|response| response.status);
-                (entry.failure.is_some() || status >= Some(400)).then(|| FailedRequest {
+                // Pages call their own requests off, and the arrival tells of the document.
+                let has_failed = status >= Some(400)
+                    || entry
+                        .failure
+                        .as_deref()
+                        .is_some_and(|failure| failure != cdp::network::ABORTED);
+                let is_document =
+                    entry.kind == "Document" && url.split('#').next() == Some(&entry.url);
+                let is_of_interest = !is_document && !entry.url.ends_with("/favicon.ico");
+                (has_failed && is_of_interest).then(|| FailedRequest {
+                    method: entry.method.clone(),
                     url: mask::url(&entry.url),
                     status,
                     net_error: entry.failure.clone(),
@@ -215,7 +314,7 @@ impl ActionWatch {
     }
 
     fn unfinished(&self, answers: bool) -> Option<Unfinished> {
-        match self.page.with_activity(|activity| activity.unanswered_requests(&self.mark)) {
+        match self.page.with_activity(|activity| activity.unanswered_requests(&self.before.mark)) {
             _ if self.page.is_navigating() => Some(Unfinished::Navigation),
             0 => (answers && self.page.readiness() < Readiness::Parsed)
                 .then_some(Unfinished::Loading),

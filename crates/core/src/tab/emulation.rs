@@ -126,7 +126,11 @@ impl Tab {
             .filter(|browser| browser.is_owned && self.emulation().geolocation.is_some())
         {
             let permission = cdp::browser::Permission { name: "geolocation" };
-            browser.cdp.post(cdp::browser::SetPermission { permission, setting: "granted" });
+            browser.cdp.post(cdp::browser::SetPermission {
+                permission,
+                setting: "granted",
+                origin: None,
+            });
         }
     }
 

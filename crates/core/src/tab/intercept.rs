@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use base64::prelude::*;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Tab;
 use crate::base::Result;
@@ -16,6 +16,11 @@ use crate::cdp::{self, Cdp};
 pub trait Interceptor: Send + Sync {
     /// `Fetch.RequestPattern`s for the requests that it needs. It is also shown those that others asked for.
     fn patterns(&self) -> Vec<Value>;
+
+    /// Whether pages must do without their service workers, whose answers no interceptor sees.
+    fn bypasses_service_workers(&self) -> bool {
+        false
+    }
 
     /// May change the request's headers. Each hop of a redirect comes here.
     async fn intercept(&self, tab: &Arc<Tab>, request: &mut PausedRequest) -> Verdict;
@@ -75,10 +80,16 @@ impl Tab {
         }
     }
 
-    fn send_patterns(&self) -> Vec<impl Future<Output = Result<cdp::Done>> + use<>> {
+    pub(super) fn send_patterns(&self) -> Vec<impl Future<Output = Result<cdp::Done>> + use<>> {
         let command = || self.fetch_set_up().map_or(fetch::Disable {}.into(), Into::into);
         let targets = self.attached().map(|page| page.targets()).unwrap_or_default();
+        let bypass = self.bypasses_service_workers();
+        targets.iter().for_each(|cdp| cdp.post(cdp::network::SetBypassServiceWorker { bypass }));
         targets.iter().map(|cdp| cdp.send_any(command())).collect()
+    }
+
+    pub(super) fn bypasses_service_workers(&self) -> bool {
+        self.chain().iter().any(|interceptor| interceptor.bypasses_service_workers())
     }
 
     fn chain(&self) -> Vec<Arc<dyn Interceptor>> {
@@ -90,9 +101,15 @@ impl Tab {
 
     /// `None` if nobody wants requests paused.
     pub(crate) fn fetch_set_up(&self) -> Option<fetch::Enable> {
-        let patterns: Vec<Value> =
+        let mut patterns: Vec<Value> =
             self.chain().iter().flat_map(|interceptor| interceptor.patterns()).collect();
-        (!patterns.is_empty()).then_some(fetch::Enable { patterns: Some(patterns) })
+        // Chrome asks for credentials only for a request that it pauses.
+        let signing_in =
+            self.sign_in.lock().as_ref().map(|sign_in| format!("{}/*", sign_in.origin));
+        let handle_auth_requests = signing_in.is_some();
+        patterns.extend(signing_in.map(|pattern| json!({ "urlPattern": pattern })));
+        (!patterns.is_empty())
+            .then_some(fetch::Enable { patterns: Some(patterns), handle_auth_requests })
     }
 
     pub(crate) async fn decide(self: Arc<Self>, cdp: Cdp, mut paused: PausedRequest) {

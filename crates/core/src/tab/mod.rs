@@ -2,6 +2,7 @@
 
 mod action;
 mod address;
+mod certificates;
 pub mod console;
 mod emulation;
 mod intercept;
@@ -11,6 +12,7 @@ mod owner;
 mod painting;
 mod screencast;
 mod screenshot;
+mod sign_in;
 mod stealth;
 
 use std::any::Any;
@@ -22,14 +24,15 @@ use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
+use crate::base::config::domains::Domain;
 use crate::base::{Code, Error, Result, Signal};
 use crate::browser::Browser;
 use crate::cdp::{self, Cdp};
 use crate::page::settle::event::ActivityEvent;
 use crate::page::settle::machine::ACTIVITY_TIMEOUT;
 use crate::page::{Page, PageSettings, Refs};
-pub(crate) use action::ActionWatch;
 pub use action::Observe;
+pub(crate) use action::{ActionWatch, Baseline};
 pub use emulation::{Emulation, Geolocation, Screen};
 pub use intercept::{Installed, Interceptor, Interceptors, Verdict};
 pub use outcome::{
@@ -66,6 +69,7 @@ pub struct Tab {
     changes: Signal,
     unreported: Mutex<Unreported>,
     emulation: Mutex<Emulation>,
+    sign_in: Mutex<Option<sign_in::SignIn>>,
     viewers: screencast::Viewers,
     /// When it was last used, if it is being kept awake.
     awake_since_use: Mutex<Option<Instant>>,
@@ -76,6 +80,8 @@ pub(crate) struct TabSettings {
     pub refs: Arc<Refs>,
     pub network_log_capacity: usize,
     pub is_stealthy: bool,
+    /// The sites that may have one. A popup shares its opener's list.
+    pub invalid_certificates: Arc<Mutex<Vec<Domain>>>,
 }
 
 /// What has happened that the next action's outcome should hold.
@@ -110,6 +116,7 @@ impl Tab {
             changes: Signal::default(),
             unreported: Mutex::default(),
             emulation: Mutex::default(),
+            sign_in: Mutex::default(),
             viewers: Default::default(),
             awake_since_use: Mutex::default(),
         }
@@ -202,6 +209,7 @@ impl Tab {
             chrome_version: browser.major_version,
             is_stealthy: self.settings.is_stealthy,
             is_remote: browser.place.is_remote(),
+            is_unattended: browser.is_headless() && !self.settings.is_stealthy,
         };
         let owner: Weak<Self> = Arc::downgrade(self);
         let page = Page::new(cdp, &self.target_id(), owner, self.changes.clone(), settings);
@@ -261,6 +269,11 @@ impl Tab {
     /// Waits until the calls that came earlier on this tab are done.
     pub async fn turn(&self) -> OwnedMutexGuard<()> {
         self.turn.clone().lock_owned().await
+    }
+
+    /// The tab's turn, if no other call has it.
+    pub(crate) fn free_turn(&self) -> Option<OwnedMutexGuard<()>> {
+        self.turn.clone().try_lock_owned().ok()
     }
 
     /// Waits for a condition on the tab or its page, which is tested again at each of their events.

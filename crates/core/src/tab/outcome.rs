@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Tab;
 use crate::browser::downloads::DownloadEnd;
-use crate::page::{Change, Confirmation, Deed, Dialog, NavigationFailure, Outline};
+use crate::page::view::Heading;
+use crate::page::{
+    Change, Confirmation, Deed, Dialog, InvalidField, Landing, NavigationFailure, Outline, Prompt,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -18,6 +21,18 @@ pub struct ActionOutcome {
     /// The page stopped responding before it had settled.
     pub is_unresponsive: bool,
     pub arrival: Option<Arrival>,
+    /// Chrome's own validation kept a form from being sent.
+    pub is_submit_blocked: bool,
+    pub invalid_fields: Vec<InvalidField>,
+    /// What the page's alerts, toasts and status lines have begun to say, a line for each block.
+    pub alerts: Vec<String>,
+    /// Those that came and went since the agent last looked.
+    pub passed_messages: Vec<String>,
+    pub landing: Option<Landing>,
+    /// Of an editor's text, which no snapshot shows.
+    pub has_changed_formatting: bool,
+    /// The target draws on a canvas, so a diff does not show what it did.
+    pub is_on_canvas: bool,
     pub notices: Vec<Notice>,
     pub new_tabs: Vec<NewTab>,
     pub console_errors: Vec<String>,
@@ -88,6 +103,11 @@ pub enum Notice {
     LinkLocalBlocked {
         url: String,
     },
+    /// The page made Chrome ask the person something.
+    Prompt {
+        prompt: Prompt,
+        was_dismissed: bool,
+    },
     /// An extension's, in its own words.
     Other {
         words: String,
@@ -106,6 +126,7 @@ pub struct NewTab {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailedRequest {
+    pub method: String,
     /// With its credentials masked.
     pub url: String,
     pub status: Option<u16>,
@@ -147,11 +168,16 @@ pub struct PageView {
     pub title: String,
     pub url: String,
     pub tab: String,
+    /// Toasts that came and went since the agent last looked.
+    pub passed_messages: Vec<String>,
     pub outline: Outline,
 }
 
 impl PageView {
-    pub(crate) fn of(tab: &Tab, (title, outline): (String, Outline)) -> Self {
-        Self { title, url: tab.url(), tab: tab.id.clone(), outline }
+    pub(crate) fn of(
+        tab: &Tab,
+        (Heading { title, passed_messages }, outline): (Heading, Outline),
+    ) -> Self {
+        Self { title, url: tab.url(), tab: tab.id.clone(), passed_messages, outline }
     }
 }

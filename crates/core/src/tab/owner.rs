@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::network::Exchange;
-use super::{Interceptors, Tab, stealth};
+use super::{Interceptors, Notice, Tab, stealth};
 use crate::base::{CallId, Result};
 use crate::browser::Browser;
 use crate::cdp::{self, Cdp};
@@ -44,6 +44,10 @@ impl PageOwner for Tab {
         if let Some(enable) = self.fetch_set_up() {
             cdp.post(enable);
         }
+        if self.bypasses_service_workers() {
+            cdp.post(cdp::network::SetBypassServiceWorker { bypass: true });
+        }
+        self.watch_certificates(cdp);
         self.send_emulation(cdp, is_page);
         if self.settings.is_stealthy
             && let Ok(browser) = self.browser()
@@ -51,6 +55,10 @@ impl PageOwner for Tab {
             stealth::hide_automation(&browser, cdp);
         }
         self.tell_owner(TabEvent::TargetAttached(cdp));
+    }
+
+    fn emulates_touch(&self) -> bool {
+        self.emulation.lock().touch == Some(true)
     }
 
     fn on_page_event(self: Arc<Self>, event: PageEvent<'_>) {
@@ -71,6 +79,11 @@ impl PageOwner for Tab {
                 drop(tokio::spawn(self.decide(cdp.clone(), paused)))
             }
             PageEvent::Screencast(cdp, event) => self.on_screencast_frame(cdp, event),
+            PageEvent::AuthRequired(cdp, event) => self.answer_challenge(cdp, event),
+            PageEvent::BadCertificate(cdp, event) => self.judge_certificate(cdp, event),
+            PageEvent::Prompted { prompt, was_dismissed } => {
+                self.notify(Notice::Prompt { prompt, was_dismissed })
+            }
             PageEvent::DocumentsGone(is_gone) => self.network.lock().abandon(is_gone),
             PageEvent::TraversingHistory => self.console.lock().expect_repeats(),
             PageEvent::AddressLearned(url) => self.set_url(url),

@@ -1,10 +1,11 @@
 //! Input. Each tool acts, waits for what it started, and replies with what changed.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::{Code, Error, Result};
-use crate::browser::Capability;
 use crate::page::{Button, Deed, Offset, Performed, Point, Press, Typing, modifier_mask};
 use crate::pipeline::{Action, Behavior, Call, Setback, Tool};
 use crate::tab::ActionOutcome;
@@ -44,10 +45,15 @@ pub(super) fn tools() -> Vec<Tool> {
         .positional(&["text"])
         .unlisted(&["at_once", "echo"])
         .core(),
-        Tool::typed("select", "Choose options of a list, by label or value.", select)
-            .declares(Behavior::ActsOnSelector)
-            .action()
-            .core(),
+        Tool::typed(
+            "select",
+            "Choose options of a list by label or value, or select words in an editor.",
+            select,
+        )
+        .positional(&["selector", "value"])
+        .declares(Behavior::ActsOnSelector)
+        .action()
+        .core(),
         Tool::typed("check", "Set a checkbox, radio button or switch.", check).action(),
         Tool::typed("press_key", "Press a key or chord, such as Enter or Control+a.", press_key)
             .action()
@@ -61,13 +67,6 @@ pub(super) fn tools() -> Vec<Tool> {
         .changes()
         .positional(&["selector"])
         .core(),
-        Tool::typed(
-            "upload",
-            "Give files to a file input, or to a button that opens a chooser.",
-            upload,
-        )
-        .declares(Behavior::UsesFiles)
-        .action(),
         Tool::typed("dialog", "Answer an alert, confirm, prompt or leave-page dialog.", dialog)
             .action()
             .core(),
@@ -105,6 +104,8 @@ struct Click {
     button: Option<Button>,
     #[serde(default)]
     modifiers: Vec<String>,
+    #[schemars(range(min = 0, max = 10_000))]
+    hold_ms: Option<u64>,
 }
 
 async fn click(call: Call, args: Click) -> Result<ActionOutcome, Setback> {
@@ -113,7 +114,11 @@ async fn click(call: Call, args: Click) -> Result<ActionOutcome, Setback> {
         button: args.button.unwrap_or_default(),
         count: args.count.unwrap_or(1),
         modifiers,
+        hold: Duration::from_millis(args.hold_ms.unwrap_or(0)),
     };
+    if !press.hold.is_zero() && (press.count > 1 || press.button != Button::Left) {
+        return Err(Error::invalid("`hold_ms` goes with one press of the left button").into());
+    }
     let (target, action) = (args.pointer.target()?, Action::with_input(&call).await?);
     let performed = match target {
         PointerTarget::Element(selector) => action.actor().click(&selector, press).await?,
@@ -225,12 +230,22 @@ async fn type_text(call: Call, args: TypeText) -> Result<ActionOutcome, Setback>
 #[derive(Deserialize, JsonSchema)]
 struct Select {
     selector: String,
-    value: Vec<String>,
+    value: Option<Vec<String>>,
+    words: Option<String>,
+    /// Which occurrence of words.
+    #[schemars(range(min = 1))]
+    nth: Option<usize>,
 }
 
 async fn select(call: Call, args: Select) -> Result<ActionOutcome, Setback> {
+    if args.value.is_some() == args.words.is_some() {
+        return Err(Error::invalid("give either `value` or `words`").into());
+    }
     let action = Action::with_input(&call).await?;
-    let performed = action.actor().select(&args.selector, &args.value).await?;
+    let performed = match &args.words {
+        Some(words) => action.actor().select_words(&args.selector, words, args.nth).await?,
+        None => action.actor().select(&args.selector, &args.value.unwrap_or_default()).await?,
+    };
     action.finish(performed).await
 }
 
@@ -254,45 +269,31 @@ struct PressKey {
 
 async fn press_key(call: Call, args: PressKey) -> Result<ActionOutcome, Setback> {
     let action = Action::with_input(&call).await?;
-    let performed = action.actor().press_key(&args.key).await?;
-    action.finish(performed).await
-}
-
-async fn scroll(
-    call: Call,
-    PointerArgs { selector, x, y }: PointerArgs,
-) -> Result<ActionOutcome, Setback> {
-    let action = Action::with_input(&call).await?;
-    let actor = action.actor();
-    let performed = match (selector.as_deref(), x, y) {
-        (Some(selector), None, None) => {
-            Deed::ScrolledIntoView { target: actor.reveal(selector, "center").await?.target() }
-                .confirmed()
-        }
-        (None, None, None) => actor.scroll(None, DEFAULT_SCROLL).await?,
-        (selector, x, y) => {
-            actor.scroll(selector, Offset { dx: x.unwrap_or(0.0), dy: y.unwrap_or(0.0) }).await?
-        }
-    };
+    let performed = super::clipboard::press_key(&call, action.actor(), &args.key).await?;
     action.finish(performed).await
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Upload {
-    selector: String,
-    files: Vec<String>,
+struct Scroll {
+    #[serde(flatten)]
+    pointer: PointerArgs,
+    /// Scroll on until this selector, such as text=Total, matches.
+    until: Option<String>,
 }
 
-async fn upload(call: Call, args: Upload) -> Result<ActionOutcome, Setback> {
-    call.session()?.require(Capability::Uploads)?;
-    let paths =
-        args.files.iter().map(|path| call.files()?.readable(path)).collect::<Result<Vec<_>>>()?;
-    // A folder could hold links that lead out of the permitted roots.
-    if paths.is_empty() || paths.iter().any(|path| !path.is_file()) {
-        return Err(Error::invalid("`files` must name one or more files, and no folders").into());
-    }
+async fn scroll(call: Call, Scroll { pointer, until }: Scroll) -> Result<ActionOutcome, Setback> {
+    let PointerArgs { selector, x, y } = pointer;
+    let by = x.or(y).map(|_| Offset { dx: x.unwrap_or(0.0), dy: y.unwrap_or(0.0) });
     let action = Action::with_input(&call).await?;
-    let performed = action.actor().upload(&args.selector, &paths).await?;
+    let (actor, distance) = (action.actor(), by.unwrap_or(DEFAULT_SCROLL));
+    let performed = match (selector.as_deref(), until) {
+        (selector, Some(until)) => actor.scroll_until(selector, distance, &until).await?,
+        (Some(selector), None) if by.is_none() => {
+            Deed::ScrolledIntoView { target: actor.reveal(selector, "center").await?.target() }
+                .confirmed()
+        }
+        (selector, None) => actor.scroll(selector, distance).await?,
+    };
     action.finish(performed).await
 }
 

@@ -3,6 +3,7 @@
 mod act;
 mod batch;
 mod checkpoints;
+mod clipboard;
 mod cookies;
 mod downloads;
 mod kv;
@@ -14,6 +15,7 @@ mod screenshot;
 mod see;
 mod sessions;
 mod tabs;
+mod upload;
 mod viewport;
 mod wait;
 mod workspaces;
@@ -39,7 +41,10 @@ impl Extension for Browsing {
                     .chain(navigate::tools()),
             ),
             Tool::group("see", see::tools().into_iter().chain([screenshot::tool(), wait::tool()])),
-            Tool::group("act", act::tools().into_iter().chain([batch::tool()])),
+            Tool::group(
+                "act",
+                act::tools().into_iter().chain([upload::tool(), clipboard::tool(), batch::tool()]),
+            ),
             Tool::group(
                 "state",
                 logins::tools().into_iter().chain(checkpoints::tools()).chain([cookies::tool()]),

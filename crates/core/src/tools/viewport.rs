@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::base::{Error, Result};
+use crate::base::{Code, Error, Result};
 use crate::pipeline::{Call, Reply, Tool};
 use crate::tab::{Emulation, Geolocation, Screen};
 
@@ -45,6 +45,47 @@ enum Scheme {
     Dark,
 }
 
+// Only those that reveal nothing of the person's. A place is granted by emulating one.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Permission {
+    Notifications,
+    ClipboardRead,
+}
+
+async fn grant(call: &Call, granted: &[Permission]) -> Result<()> {
+    let browser = call.session()?.browser()?;
+    let denied = |why: &str, hint: &str| Err(Error::new(Code::PermissionDenied, why).hint(hint));
+    if !browser.is_owned {
+        return denied(
+            "in the user's own browser, permissions are theirs to give",
+            "Ask them to answer Chrome's prompt.",
+        );
+    } else if granted.contains(&Permission::ClipboardRead)
+        && !super::clipboard::may_use_chromes(call)?
+    {
+        return denied(
+            "this browser's clipboard is the user's own",
+            "They can allow it with [clipboard] use_system in config.toml.",
+        );
+    }
+    let origin = url::Url::parse(&call.tab()?.url())
+        .ok()
+        .map(|url| url.origin())
+        .filter(url::Origin::is_tuple);
+    let origin = origin
+        .ok_or_else(|| Error::invalid("the tab is on no site").hint("Navigate to it first."))?;
+    for (permission, name) in [
+        (Permission::Notifications, "notifications"),
+        (Permission::ClipboardRead, "clipboard-read"),
+    ] {
+        browser
+            .set_permission(name, granted.contains(&permission), origin.ascii_serialization())
+            .await?;
+    }
+    Ok(())
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Viewport {
@@ -64,6 +105,8 @@ struct Viewport {
     timezone: Option<String>,
     geolocation: Option<Geolocation>,
     offline: Option<bool>,
+    /// Granted to the tab's site. The others are taken back.
+    permissions: Option<Vec<Permission>>,
     clear: bool,
 }
 
@@ -105,6 +148,9 @@ async fn viewport(call: Call, args: Viewport) -> Result<Reply> {
     new.timezone = args.timezone.or(new.timezone);
     new.geolocation = args.geolocation.or(new.geolocation);
     new.offline = args.offline.unwrap_or(new.offline);
+    if let Some(granted) = &args.permissions {
+        grant(&call, granted).await?;
+    }
     tab.emulate(new.clone()).await?;
     Ok(Reply::data(new))
 }

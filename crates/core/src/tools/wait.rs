@@ -1,4 +1,4 @@
-//! Waiting for a condition.
+//! Waiting for the first of some conditions.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,21 +11,27 @@ use tokio::time::Instant;
 use crate::base::text::{self, UrlGlob};
 use crate::base::{Code, Error, Result};
 use crate::page::Exception;
-use crate::page::{Failure, Page, Readiness, Selector};
-use crate::pipeline::{Call, Reply, Setback, Tool};
+use crate::page::{Deed, Failure, Page, Readiness, Selector};
+use crate::pipeline::{Action, Answer, Call, Reply, Setback, Tool, render};
+use crate::tab::Baseline;
 
 /// The network counts as idle after this long with no request open.
 const IDLE: Duration = Duration::from_millis(500);
 
 pub(super) fn tool() -> Tool {
     // It takes no turn, as another call may be what makes the condition hold.
-    Tool::typed("wait_for", "Wait for one condition, or with only ms, for a time.", wait_for)
-        .beside_tab()
-        .waits(10)
-        .keeps_own_time()
-        .read_only()
-        .runs_script(|args| args.contains_key("fn"))
-        .core()
+    Tool::typed(
+        "wait_for",
+        "Wait for the first of these conditions, or with only ms, for a time.",
+        wait_for,
+    )
+    .beside_tab()
+    .observes()
+    .waits(10)
+    .keeps_own_time()
+    .read_only()
+    .runs_script(|args| args.contains_key("fn"))
+    .core()
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -47,6 +53,9 @@ struct WaitFor {
     /// JavaScript that becomes truthy.
     #[serde(rename = "fn")]
     script: Option<String>,
+    /// More selectors, such as text=Failed.
+    #[serde(default)]
+    any: Vec<String>,
     /// Wait for the opposite.
     #[serde(default)]
     gone: bool,
@@ -62,68 +71,108 @@ enum Condition {
     Script(String),
 }
 
-async fn wait_for(call: Call, args: WaitFor) -> Result<Reply, Setback> {
-    let ms = args.ms.map(|ms| Duration::from_secs_f64(ms / 1000.0));
-    let given = [
-        args.selector.map(|source| {
-            Selector::parse(&source).map(|selector| ("selector", Condition::Selector(selector)))
-        }),
-        args.text.map(|text| Ok(("text", Condition::Text(text)))),
-        args.url.map(|pattern| UrlGlob::new(&pattern).map(|glob| ("url", Condition::Url(glob)))),
-        args.load.map(|load| Ok(("load", Condition::Load(load)))),
-        args.script.map(|script| Ok(("fn", Condition::Script(script)))),
-    ];
-    let mut given = given.into_iter().flatten().collect::<Result<Vec<_>>>()?;
-    let (kind, condition) = match (given.pop(), ms) {
-        (Some(only), _) if given.is_empty() => only,
-        (None, Some(ms)) => {
-            tokio::time::sleep(ms).await;
-            return Ok(Reply::text(format!("Waited {} ms.", ms.as_millis()))
-                .meta("_condition_type", "fixed_delay")
-                .meta("_condition_met", false));
+struct Awaited {
+    /// The argument that gave it, and what that said.
+    kind: &'static str,
+    source: String,
+    condition: Condition,
+}
+
+impl WaitFor {
+    fn conditions(self) -> Result<Vec<Awaited>> {
+        let awaited =
+            |kind, source: &str, condition| Awaited { kind, source: source.into(), condition };
+        let mut all = Vec::new();
+        for source in self.selector.iter().chain(&self.any) {
+            all.push(awaited("selector", source, Condition::Selector(Selector::parse(source)?)));
         }
-        _ => {
-            return Err(
-                Error::invalid("give one of selector, text, url, load and fn, or only ms").into()
-            );
+        all.extend(self.text.map(|text| awaited("text", &text, Condition::Text(text.clone()))));
+        if let Some(pattern) = &self.url {
+            all.push(awaited("url", pattern, Condition::Url(UrlGlob::new(pattern)?)));
         }
+        all.extend(self.load.map(|load| awaited("load", "load", Condition::Load(load))));
+        all.extend(self.script.map(|script| awaited("fn", "fn", Condition::Script(script))));
+        Ok(all)
+    }
+}
+
+async fn wait_for(call: Call, args: WaitFor) -> Result<Answer, Setback> {
+    let (ms, gone) = (args.ms.map(|ms| Duration::from_secs_f64(ms / 1000.0)), args.gone);
+    let all = args.conditions()?;
+    let Some(first) = all.first() else {
+        let ms = ms.ok_or_else(|| {
+            Error::invalid("give selector, text, url, load, fn or any, or only ms")
+        })?;
+        tokio::time::sleep(ms).await;
+        let reply = Reply::text(format!("Waited {} ms.", ms.as_millis()));
+        return Ok(reply
+            .meta("_condition_type", "fixed_delay")
+            .meta("_condition_met", false)
+            .into());
     };
-    let (started, timeout) =
-        (Instant::now(), call.asked_timeout().or(ms).unwrap_or(call.timeout()));
-    call.add_meta("_condition_type", kind);
-    let mut busy_at = started;
-    let mut last_problem = String::new();
+    let (tab, page, started) = (call.tab()?, call.page().await?, Instant::now());
+    let baseline = Baseline::of(tab, &page);
+    let came =
+        first_to_hold(&call, &all, gone, call.asked_timeout().or(ms).unwrap_or(call.timeout()))
+            .await;
+    call.add_meta("_condition_type", came.as_ref().map_or(first.kind, |came| came.kind));
+    let condition = Some(came?.source.clone()).filter(|_| all.len() > 1);
+    call.add_meta("_condition_met", true);
+    let deed = Deed::Waited { condition, ms: started.elapsed().as_millis() as u64 };
+    // A call that is running on the tab will tell of the changes itself.
+    let is_same_page = tab.attached().is_some_and(|now| Arc::ptr_eq(&now, &page));
+    match tab.free_turn().filter(|_| is_same_page) {
+        Some(_turn) => Ok(Action::on(&call, tab).await?.look_back(baseline, deed).await?.into()),
+        None => Ok(Reply::text(render::sentence(&deed)).into()),
+    }
+}
+
+async fn first_to_hold<'a>(
+    call: &Call,
+    all: &'a [Awaited],
+    gone: bool,
+    timeout: Duration,
+) -> Result<&'a Awaited, Setback> {
+    let started = Instant::now();
+    let (mut busy_at, mut last_problem) = (started, String::new());
     loop {
         let (page, asked) = (call.page().await?, Instant::now());
         let deadline = (started + timeout).max(asked + Duration::from_secs(2));
-        match tokio::time::timeout_at(deadline, holds(&call, &page, &condition, &mut busy_at)).await
-        {
-            Ok(Ok(Ok(holds))) if holds != args.gone => break,
-            Ok(Ok(Err(thrown))) if thrown.is_syntax_error() => {
-                return Err(thrown.to_script_error().into());
+        for awaited in all {
+            match tokio::time::timeout_at(
+                deadline,
+                holds(call, &page, &awaited.condition, &mut busy_at),
+            )
+            .await
+            {
+                Ok(Ok(Ok(holds))) if holds != gone => return Ok(awaited),
+                Ok(Ok(Err(thrown))) if thrown.is_syntax_error() => {
+                    return Err(thrown.to_script_error().into());
+                }
+                // A script may throw until the page is ready for it.
+                Ok(Ok(Err(thrown))) => {
+                    last_problem =
+                        format!(" (it last threw {})", call.excerpt(&thrown.thrown(), 200))
+                }
+                Ok(Err(failure)) if failure.code() == Code::StaleRef && gone => return Ok(awaited),
+                // A script gives no result if the page navigates while it runs.
+                Ok(Err(failure))
+                    if !matches!(failure.code(), Code::Timeout | Code::ScriptError) =>
+                {
+                    return Err(failure.into());
+                }
+                _ => {}
             }
-            // A script may throw until the page is ready for it.
-            Ok(Ok(Err(thrown))) => {
-                last_problem = format!(" (it last threw {})", call.excerpt(&thrown.thrown(), 200))
-            }
-            Ok(Err(failure)) if failure.code() == Code::StaleRef && args.gone => break,
-            // A script gives no result if the page navigates while it runs.
-            Ok(Err(failure)) if !matches!(failure.code(), Code::Timeout | Code::ScriptError) => {
-                return Err(failure.into());
-            }
-            _ => {}
         }
         if started.elapsed() >= timeout {
             call.add_meta("_condition_met", false);
-            let state = if args.gone { "still held" } else { "did not hold" };
-            return Err(Error::new(
-                Code::Timeout,
-                format!(
-                    "the {kind} condition {state} after {} ms{last_problem}",
-                    timeout.as_millis()
-                ),
-            )
-            .into());
+            let which = match all {
+                [only] => format!("the {} condition", only.kind),
+                _ => "each condition".into(),
+            };
+            let state = if gone { "still held" } else { "did not hold" };
+            let why = format!("{which} {state} after {} ms{last_problem}", timeout.as_millis());
+            return Err(Error::new(Code::Timeout, why).into());
         }
         // A page that is slow to ask is asked less often.
         tokio::time::sleep(
@@ -131,8 +180,6 @@ async fn wait_for(call: Call, args: WaitFor) -> Result<Reply, Setback> {
         )
         .await;
     }
-    Ok(Reply::text(format!("The condition holds, after {} ms.", started.elapsed().as_millis()))
-        .meta("_condition_met", true))
 }
 
 /// The inner error is what a script threw.

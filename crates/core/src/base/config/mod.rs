@@ -31,12 +31,24 @@ pub struct Config {
     pub network: Network,
     pub checkpoints: Checkpoints,
     pub retention: Retention,
+    pub certificates: Certificates,
+    pub clipboard: Clipboard,
     text: String,
     parsed: Mutex<HashMap<&'static str, Arc<dyn Any + Send + Sync>>>,
 }
 
-const SECTIONS: [&str; 8] =
-    ["profiles", "security", "browser", "sessions", "files", "network", "checkpoints", "retention"];
+const SECTIONS: [&str; 10] = [
+    "profiles",
+    "security",
+    "browser",
+    "sessions",
+    "files",
+    "network",
+    "checkpoints",
+    "retention",
+    "certificates",
+    "clipboard",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -135,6 +147,22 @@ impl Default for Retention {
     }
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Certificates {
+    /// The sites that are opened whatever is wrong with their certificates.
+    pub allow_invalid: Vec<domains::Domain>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Clipboard {
+    /// Tools may use the clipboard that a browser with a window shares with the person.
+    pub use_system: bool,
+}
+
 impl Config {
     /// `more_sections` are the ones that extensions own.
     pub fn parse(bytes: &[u8], more_sections: &[&str]) -> Result<Self> {
@@ -158,6 +186,8 @@ impl Config {
         config.network = config.read("network")?;
         config.checkpoints = config.read("checkpoints")?;
         config.retention = config.read("retention")?;
+        config.certificates = config.read("certificates")?;
+        config.clipboard = config.read("clipboard")?;
         for (index, profile) in config.profiles.iter().enumerate() {
             Endpoint::of(profile).map_err(|problem| {
                 config.error(None, &format!("in the profile `{}`, {problem}", profile.name))

@@ -10,7 +10,11 @@ commands! {
     "Browser.getVersion" => GetVersion {} -> Version;
     "Browser.close" => Close {} -> Done;
     "Browser.getWindowForTarget" => GetWindowForTarget { target_id: String } -> Window;
-    "Browser.setPermission" => SetPermission { permission: Permission, setting: &'static str } -> Done;
+    "Browser.setPermission" => SetPermission {
+        permission: Permission,
+        setting: &'static str,
+        origin: Option<String>,
+    } -> Done;
     "Browser.setDownloadBehavior" => SetDownloadBehavior {
         behavior: &'static str,
         download_path: Option<String>,

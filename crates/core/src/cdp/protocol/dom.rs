@@ -49,6 +49,8 @@ received! {
     DescribedNode { node: Node }
     Node {
         backend_node_id: i64,
+        /// Names and values take turns.
+        attributes: Vec<String>,
         child_node_count: usize,
         children: Option<Vec<Node>>,
         shadow_roots: Vec<Node>,

@@ -8,9 +8,10 @@ use crate::cdp::{CdpEvent, Decode, Done};
 
 commands! {
     /// With no patterns, every request is paused.
-    "Fetch.enable" => Enable { patterns: Option<Vec<Value>> } -> Done;
+    "Fetch.enable" => Enable { patterns: Option<Vec<Value>>, handle_auth_requests: bool } -> Done;
     "Fetch.disable" => Disable {} -> Done;
     "Fetch.continueRequest" => ContinueRequest { request_id: String, headers: Option<Vec<HeaderEntry>> } -> Done;
+    "Fetch.continueWithAuth" => ContinueWithAuth { request_id: String, auth_challenge_response: AuthAnswer } -> Done;
     "Fetch.failRequest" => FailRequest { request_id: String, error_reason: &'static str } -> Done;
     "Fetch.fulfillRequest" => FulfillRequest {
         request_id: String,
@@ -34,7 +35,26 @@ impl<T: Into<String>> From<(T, T)> for HeaderEntry {
     }
 }
 
+#[derive(Clone, Default, Serialize)]
+#[serde(tag = "response")]
+pub enum AuthAnswer {
+    /// Chrome does what it would have done without us.
+    #[default]
+    Default,
+    CancelAuth,
+    ProvideCredentials {
+        username: String,
+        password: String,
+    },
+}
+
+events! { AuthEvent:
+    "Fetch.authRequired" => AuthRequired { request_id: String, auth_challenge: AuthChallenge }
+}
+
 received! {
+    /// `source` is `Server` or `Proxy`.
+    AuthChallenge { source: String, origin: String }
     PausedRequest { request_id: String, request: Request, frame_id: String, resource_type: String }
 }
 

@@ -30,6 +30,12 @@ commands! {
         unmodified_text: String,
         commands: Vec<&'static str>,
     } -> Done;
+    /// `kind` is `touchStart`, `touchMove`, `touchEnd` or `touchCancel`. The last two have no points.
+    "Input.dispatchTouchEvent" => DispatchTouchEvent {
+        #[serde(rename = "type")]
+        kind: &'static str,
+        touch_points: Vec<TouchPoint>,
+    } -> Done;
     "Input.insertText" => InsertText { text: String } -> Done;
     "Input.setInterceptDrags" => SetInterceptDrags { enabled: bool } -> Done;
     "Input.cancelDragging" => CancelDragging {} -> Done;
@@ -50,6 +56,12 @@ pub enum MouseEventKind {
     MousePressed,
     MouseReleased,
     MouseWheel,
+}
+
+#[derive(Clone, Serialize)]
+pub struct TouchPoint {
+    pub x: f64,
+    pub y: f64,
 }
 
 events! { Event:

@@ -70,6 +70,8 @@ pub mod network;
 pub mod page;
 pub mod relay;
 pub mod runtime;
+pub mod security;
+pub mod service_worker;
 pub mod storage;
 pub mod target;
 pub mod web_mcp;

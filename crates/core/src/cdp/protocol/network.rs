@@ -25,6 +25,8 @@ pub type Headers = BTreeMap<String, String>;
 
 /// Chrome's word for a request that was called off, as by another navigation or by turning into a download.
 pub const ABORTED: &str = "net::ERR_ABORTED";
+/// How Chrome's console message about a failed request begins.
+pub const LOAD_FAILURE_MESSAGE: &str = "Failed to load resource";
 
 received! {
     ResponseBody { body: String, base64_encoded: bool }
@@ -39,6 +41,11 @@ impl Response {
             |wanted: &str| self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
         header("content-length").filter(|_| header("content-encoding").is_none())?.1.parse().ok()
     }
+}
+
+events! { SocketEvent:
+    "Network.webSocketFrameSent" => FrameSent {}
+    "Network.webSocketFrameReceived" => FrameReceived {}
 }
 
 events! { Event:

@@ -7,12 +7,14 @@ use crate::base::LogFailure;
 use crate::cdp::page::{self, FrameInfo};
 use crate::cdp::{self, Cdp, CdpEvent, runtime, target};
 use crate::page::navigation::state::Commit;
-use crate::page::settle::event::ActivityEvent;
+use crate::page::settle::event::{ActivityEvent, RequestKind};
 use crate::page::{Dialog, Frame, Page, PageEvent, Readiness};
 
 /// Chrome keeps this much of a tab's replies for us, through navigations too.
 const MAX_BODY_BYTES: usize = 32 << 20;
 const MAX_POST_BYTES: usize = 64 * 1024;
+
+const PLANT_HOOKS: &str = include_str!("../../../bundles/page-hooks.js");
 
 #[derive(Clone, Copy, PartialEq)]
 enum TargetKind {
@@ -78,6 +80,16 @@ impl Page {
             cdp.post(page::Enable {});
             cdp.post(runtime::EnableLog {});
             cdp.post(page::EnableInspector {});
+            if !self.hooks_token.is_empty() {
+                cdp.post(page::AddScriptToEvaluateOnNewDocument {
+                    source: format!(
+                        "{PLANT_HOOKS}('{}', {})",
+                        self.hooks_token, self.settings.is_unattended
+                    ),
+                    run_immediately: Some(true),
+                    world_name: None,
+                });
+            }
             owner.prepare_target(cdp, kind == TargetKind::Page);
             self.learn_frames(cdp);
         }
@@ -140,6 +152,11 @@ impl Page {
     fn on_event(self: &Arc<Self>, cdp: &Cdp, event: &CdpEvent<'_>) {
         if let Some(event) = event.decode() {
             let sign = ActivityEvent::of_network(&event);
+            if let Some(ActivityEvent::RequestSent(sent)) = &sign
+                && sent.kind == RequestKind::Document
+            {
+                self.on_document_request(&sent.url);
+            }
             // The owner's log comes first, so that an action which this wakes finds the request there.
             self.tell_owner(PageEvent::Network(cdp, Box::new(event)));
             sign.into_iter().for_each(|sign| self.record(sign));
@@ -157,6 +174,15 @@ impl Page {
             self.tell_owner(PageEvent::RequestPaused(cdp, paused));
         } else if let Some(cdp::input::Event::DragIntercepted { data }) = event.decode() {
             self.state.lock().drag = Some(data);
+        } else if let Some(event) = event.decode() {
+            self.record(match event {
+                cdp::network::SocketEvent::FrameSent {} => ActivityEvent::SocketMessageSent,
+                cdp::network::SocketEvent::FrameReceived {} => ActivityEvent::SocketMessageCame,
+            });
+        } else if let Some(event) = event.decode() {
+            self.tell_owner(PageEvent::AuthRequired(cdp, event));
+        } else if let Some(event) = event.decode() {
+            self.tell_owner(PageEvent::BadCertificate(cdp, event));
         }
     }
 

@@ -146,7 +146,8 @@ impl Frame {
             // Frames that shared a world would share their nodes' prototypes, and `instanceof` would fail.
             let world =
                 World::create(&self.cdp, &self.id, &format!("tabwright-{}", self.id), None).await?;
-            let created = world.evaluate(&format!("{CREATE_ENGINE}()")).await?;
+            let create = format!("{CREATE_ENGINE}('{}')", self.page()?.hooks_token);
+            let created = world.evaluate(&create).await?;
             Ok(Engine { object_id: created.or_internal()?.object_id.ok_or_else(gone)?, world })
         };
         self.guarded(Box::pin(self.engine.get_or_try_init(install))).await

@@ -13,6 +13,10 @@ pub enum Deed {
         button: Button,
         count: u8,
     },
+    Held {
+        target: Target,
+        ms: u64,
+    },
     Hovered {
         target: Target,
     },
@@ -27,13 +31,19 @@ pub enum Deed {
         entered: Entered,
         shown: FilledAs,
     },
+    /// `holds` is set if the field has made something else of the text.
     Typed {
         target: Target,
         entered: Entered,
+        holds: Option<String>,
     },
     Selected {
         target: Target,
         options: Vec<String>,
+    },
+    SelectedWords {
+        target: Target,
+        words: String,
     },
     Checked {
         target: Target,
@@ -61,6 +71,15 @@ pub enum Deed {
         target: Target,
         files: usize,
     },
+    DroppedFiles {
+        target: Target,
+        files: usize,
+    },
+    /// `condition` says which one came, if there were several.
+    Waited {
+        condition: Option<String>,
+        ms: u64,
+    },
     AnsweredDialog {
         kind: String,
         accepted: bool,
@@ -85,6 +104,9 @@ impl Deed {
         match self {
             Self::Clicked { target, .. }
             | Self::Hovered { target }
+            | Self::Held { target, .. }
+            | Self::SelectedWords { target, .. }
+            | Self::DroppedFiles { target, .. }
             | Self::Dragged { target, .. }
             | Self::Filled { target, .. }
             | Self::Typed { target, .. }
@@ -161,6 +183,12 @@ pub enum Doubt {
     PageMovedOn,
     /// The page reacted to the press, and the element was not there for the release.
     GoneBeforeRelease,
+    /// The list does not show the option as chosen, nor what it showed before.
+    ChoiceNotShown,
+    /// The field took the text and then emptied itself, as one may that submits it.
+    Cleared,
+    /// A release left the slider on another value, and only keys brought it back.
+    ReleasedElsewhere,
 }
 
 pub struct Performed {

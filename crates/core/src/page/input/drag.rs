@@ -66,6 +66,15 @@ impl Actor<'_> {
         let (source, start) = self.act(from, grab).await?;
 
         let (at, press) = (SystemTime::now(), Press::default());
+        if target.is_some() {
+            source.ask::<IgnoredAny>("lift", json!([])).await?;
+        } else if self.has_touch() {
+            Box::pin(self.swipe(start, start + offset)).await?;
+            self.report(at, &Input::Drag { from: start, to: start + offset });
+            return Ok(
+                Deed::Dragged { target: source.target(), destination: None, offset }.unchecked()
+            );
+        }
         self.page.state.lock().drag = None;
         self.page.cdp.post(input::SetInterceptDrags { enabled: true });
         let mut dragging = Dragging(self.page, Some(start));
@@ -84,9 +93,7 @@ impl Actor<'_> {
         }
         let end = base + offset;
         for step in 1..=STEPS {
-            let along =
-                |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(STEPS);
-            self.drag_to(Point { x: along(start.x, end.x), y: along(start.y, end.y) }).await?;
+            self.drag_to(start.towards(end, f64::from(step) / f64::from(STEPS))).await?;
         }
         // Some pages learn where the pointer is only from a second move there.
         self.drag_to(end).await?;
@@ -154,7 +161,12 @@ impl Actor<'_> {
         }
     }
 
-    async fn drag_event(self, kind: &'static str, at: Point, data: &Value) -> Result<()> {
+    pub(super) async fn drag_event(
+        self,
+        kind: &'static str,
+        at: Point,
+        data: &Value,
+    ) -> Result<()> {
         let event = input::DispatchDragEvent { kind, x: at.x, y: at.y, data: data.clone() };
         self.page.guarded(self.page.cdp.send(event)).await.map(drop)
     }

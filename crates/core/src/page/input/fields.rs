@@ -27,8 +27,9 @@ pub(crate) struct Field {
     pub(super) multiple: bool,
     pub(super) radio: bool,
     pub(super) is_list: bool,
-    /// It takes text, by which a combo box finds options.
-    pub(super) searches: bool,
+    /// It does not say that it is a list, but looks like a field with suggestions or a menu's button.
+    pub(super) may_open_list: bool,
+    pub(super) has_datalist: bool,
     pub(super) range: Option<SliderRange>,
     pub(super) disabled: bool,
     pub(super) origin: String,
@@ -43,6 +44,7 @@ pub(super) enum FieldKind {
     Select,
     Check,
     File,
+    Terminal,
     #[serde(other)]
     Other,
 }
@@ -82,6 +84,7 @@ impl Actor<'_> {
                     };
                 }
                 (FieldKind::File, _) => return unsuitable(Unsuitable::TakesFiles),
+                (FieldKind::Terminal, _) => return unsuitable(Unsuitable::IsTerminal),
                 (_, Some(range)) =>
                     Box::pin(self.try_step(&control, range, &text)).await?.map(as_given),
                 (_, None) => return unsuitable(Unsuitable::NotAField),
@@ -98,17 +101,27 @@ impl Actor<'_> {
         value: &str,
     ) -> Result<Attempt<Confirmation>, Failure> {
         #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
         struct Set {
             wanted: String,
+            /// A slider has been put a step short of it.
+            needs_keys: bool,
         }
         let at = SystemTime::now();
         let answer =
             Self::delivered(control.ask::<EngineAnswer<Set>>("setValue", json!([value])).await)?;
         let Some(answer) = answer else { return Ok(Ok(Confirmation::if_answered(false))) };
         let set = or_retry!(answer.within(&control.frame));
-        self.confirm_set(control, at, |field| field.text.as_ref() == Some(&set.wanted))
-            .await
-            .map(Ok)
+        let mut stepped = Confirmation::Confirmed;
+        if set.needs_keys
+            && let Some(range) =
+                self.watch_field(control, |_| true).await?.and_then(|field| field.range)
+        {
+            stepped = or_retry!(Box::pin(self.try_step(control, range, &set.wanted)).await?);
+        }
+        let held =
+            self.confirm_set(control, at, |field| field.text.as_ref() == Some(&set.wanted)).await?;
+        Ok(Ok(if stepped == Confirmation::Confirmed { held } else { stepped }))
     }
 
     /// Waits for a field to be as it was set at the time `at`.

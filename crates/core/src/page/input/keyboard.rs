@@ -5,9 +5,10 @@ use std::time::SystemTime;
 
 use chromiumoxide::keys::USKEYBOARD_LAYOUT;
 
+use super::typing::Focus;
 use crate::base::{Error, Result, platform};
 use crate::cdp::input::DispatchKeyEvent;
-use crate::page::{Actor, Deed, Element, Input, Performed};
+use crate::page::{Actor, Deed, Element, Failure, Input, Performed};
 
 const ALT: i64 = 1;
 const CONTROL: i64 = 2;
@@ -43,6 +44,13 @@ pub struct Chord {
     key: String,
     code: &'static str,
     key_code: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ClipboardKey {
+    Copy,
+    Cut,
+    Paste,
 }
 
 /// The table lists a digit or a sign twice, and the keypad's is not the one meant.
@@ -121,6 +129,26 @@ impl Chord {
         })
     }
 
+    pub(crate) fn clipboard_key(&self) -> Option<ClipboardKey> {
+        let is_command = self.modifiers & (CONTROL | META) != 0;
+        match (self.key.to_lowercase().as_str(), self.modifiers) {
+            ("v", _) if is_command => Some(ClipboardKey::Paste),
+            ("insert", SHIFT) | ("paste", _) => Some(ClipboardKey::Paste),
+            ("c" | "insert", CONTROL | META) | ("copy", _) => Some(ClipboardKey::Copy),
+            ("x", CONTROL | META) | ("delete", SHIFT) | ("cut", _) => Some(ClipboardKey::Cut),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_control_c(&self) -> bool {
+        self.modifiers == CONTROL && self.key == "c"
+    }
+
+    /// The page sees the same key, but Chrome knows its editing commands by the key's number.
+    pub(super) fn without_command(self) -> Self {
+        Self { key_code: 0, ..self }
+    }
+
     fn text(&self) -> &str {
         match self.key.as_str() {
             _ if self.modifiers & !SHIFT != 0 => "",
@@ -133,7 +161,7 @@ impl Chord {
     /// Editing shortcuts belong to the system on macOS, and `Cmd` means nothing elsewhere, so they go by name.
     fn command(&self) -> Option<&'static str> {
         let held = self.modifiers & !SHIFT;
-        if held != META && !(platform::IS_MAC && held == CONTROL) {
+        if self.key_code == 0 || (held != META && !(platform::IS_MAC && held == CONTROL)) {
             return None;
         }
         let commands = [
@@ -191,11 +219,24 @@ fn shifted(c: char) -> char {
 
 impl Actor<'_> {
     /// Presses a chord, written as for [`Chord::parse`], wherever the focus is.
-    pub async fn press_key(self, key: &str) -> Result<Performed> {
-        let (chord, focused) = (Chord::parse(key)?, self.focused().await?);
-        self.press(&chord).await?;
-        Ok(Deed::PressedKey { key: key.into(), focused: focused.as_ref().map(Element::target) }
-            .unchecked())
+    pub async fn press_key(self, key: &str) -> Result<Performed, Failure> {
+        let chord = Chord::parse(key)?;
+        self.press_at(key, &chord, self.in_time(self.page.focus("keydown")).await?).await
+    }
+
+    pub(super) async fn press_at(
+        self,
+        key: &str,
+        chord: &Chord,
+        focus: Focus,
+    ) -> Result<Performed, Failure> {
+        self.press(chord).await?;
+        let confirmation = self.confirm_input(&focus.frame, "keydown", focus.keys).await?;
+        Ok(Deed::PressedKey {
+            key: key.into(),
+            focused: focus.element.as_ref().map(Element::target),
+        }
+        .with(confirmation))
     }
 
     pub async fn press(self, chord: &Chord) -> Result<()> {

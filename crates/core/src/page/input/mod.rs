@@ -1,15 +1,23 @@
 //! Sending input, and the one retry loop. Each attempt gives a typed reason, so that giving up can say why.
 
 mod choices;
+mod click;
+mod clipboard;
 mod deed;
 mod drag;
 pub(crate) mod fields;
+mod file_drop;
 mod keyboard;
+mod late_change;
+mod list_state;
+mod lists;
 mod pointer;
 mod reformat;
 mod remote_upload;
 mod scroll;
+mod selection;
 mod slider;
+mod touch;
 mod typing;
 mod upload;
 
@@ -26,9 +34,11 @@ use super::{
 };
 use crate::base::{Code, Cutoff, Error, Progress, Result};
 use crate::cdp::{self};
+pub(crate) use clipboard::Copied;
 pub use deed::{Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub use keyboard::Chord;
-pub(crate) use keyboard::modifier_mask;
+pub(crate) use keyboard::{ClipboardKey, modifier_mask};
+pub(crate) use late_change::LateChange;
 pub use pointer::Button;
 pub(crate) use pointer::Press;
 pub(crate) use typing::Typing;
@@ -114,11 +124,14 @@ impl Actor<'_> {
         F: Future<Output = Result<Attempt<T>, Failure>>,
     {
         let attempt = &attempt;
-        self.retry(selector, |element, number| async move {
+        let acting = self.retry(selector, |element, number| async move {
             self.in_time(element.frame.learn_holders()).await?;
             attempt(element, number).await
-        })
-        .await
+        });
+        match acting.await {
+            Err(failure) => Err(Box::pin(self.blame_prompt(failure)).await),
+            done => done,
+        }
     }
 
     /// Finds the element afresh and makes an attempt on it, until one works or time is up.
@@ -131,7 +144,7 @@ impl Actor<'_> {
     where
         F: Future<Output = Result<Attempt<T>, Failure>>,
     {
-        let (started, mut number) = (Instant::now(), 0);
+        let (started, mut number, mut last_refusal) = (Instant::now(), 0, None::<Refusal>);
         loop {
             let refusal = match self.in_time(Box::pin(self.present(selector))).await {
                 Ok(element) => {
@@ -144,6 +157,10 @@ impl Actor<'_> {
                     Refusal::Obstructed { target: element.target(), obstacle }
                 }
                 Err(Failure::Refused(refusal)) => *refusal,
+                // Why the attempt before failed says more than that time ran out in this one.
+                Err(failure) if failure.code() == Code::Timeout => {
+                    return Err(last_refusal.map_or(failure, Into::into));
+                }
                 Err(failure) => return Err(failure),
             };
             self.progress.log(format!("{:?}", refusal.code()));
@@ -155,7 +172,7 @@ impl Actor<'_> {
             }
             tokio::time::sleep(Duration::from_millis(PAUSES_MS[number.min(PAUSES_MS.len() - 1)]))
                 .await;
-            number += 1;
+            (number, last_refusal) = (number + 1, Some(refusal));
         }
     }
 

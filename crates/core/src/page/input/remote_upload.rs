@@ -22,6 +22,17 @@ const CREATE_RECEIVER: &str = include_str!("../../../bundles/file-receiver.js");
 /// Files that have been read, each with its name, type and date.
 pub(super) struct LoadedFiles(Vec<(Value, Vec<u8>)>);
 
+impl Frame {
+    pub(super) async fn object_for(self: &Arc<Self>, node: NodeHandle) -> Result<Option<String>> {
+        Ok(match node {
+            NodeHandle::ObjectId(id) => Some(id),
+            NodeHandle::BackendNodeId(id) => {
+                self.engine().await?.world.resolve_node(id, None).await?.object.object_id
+            }
+        })
+    }
+}
+
 impl LoadedFiles {
     pub async fn read(paths: &[PathBuf]) -> Result<Self> {
         let (mut files, mut total) = (Vec::new(), 0);
@@ -47,14 +58,9 @@ impl LoadedFiles {
         Ok(Self(files))
     }
 
-    /// Sends the bytes, unseen by the page, and returns the command that gives them to `input`.
+    /// Sends the bytes, unseen by the page, and returns the command that gives them to `input` or drops them on it.
     pub async fn send(&self, frame: &Arc<Frame>, input: NodeHandle) -> Result<CallFunctionOn> {
-        let object_id = match input {
-            NodeHandle::ObjectId(id) => Some(id),
-            NodeHandle::BackendNodeId(id) => {
-                frame.engine().await?.world.resolve_node(id, None).await?.object.object_id
-            }
-        };
+        let object_id = frame.object_for(input).await?;
         let call = |command: CallFunctionOn| async { frame.cdp.send(command).await?.or_internal() };
         let function_declaration = format!("function () {{ return {CREATE_RECEIVER}(this) }}");
         let receiver =
@@ -62,7 +68,7 @@ impl LoadedFiles {
         let receiver = receiver.object_id.ok_or_else(gone)?;
         let method = |name: &str, arguments: Value| CallFunctionOn {
             object_id: Some(receiver.clone()),
-            function_declaration: format!("function (args) {{ this.{name}(...args) }}"),
+            function_declaration: format!("function (args) {{ return this.{name}(...args) }}"),
             arguments: vec![CallArgument::Value(arguments)],
             ..Default::default()
         };

@@ -15,7 +15,7 @@ use crate::cdp;
 use crate::page::locate::element::Described;
 use crate::page::{
     Actor, Confirmation, Deed, Element, Entered, Failure, FilledAs, Frame, FramePosition, Input,
-    Obstacle, Performed, Refusal, Symptom, Unsuitable,
+    Obstacle, Page, Performed, Refusal, Symptom, Unsuitable,
 };
 
 /// What to type: the caller's text, or a sealed secret by its name.
@@ -39,8 +39,10 @@ impl Typing<'_> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Begun {
     points: Vec<FramePosition>,
-    before: Option<String>,
+    pub before: Option<String>,
     is_editor: bool,
+    /// It takes keys in one element and draws its text in others, wrapped as it likes.
+    is_drawn_apart: bool,
     by_key: bool,
 }
 
@@ -51,6 +53,46 @@ struct Typed {
     handed_over: bool,
     full: bool,
     page_changed: bool,
+}
+
+/// Where the keyboard is.
+pub(crate) struct Focus {
+    pub frame: Arc<Frame>,
+    pub element: Option<Element>,
+    /// How many events of the type that was asked for the frame has had. `None` if it would not hear of one.
+    pub keys: Option<u64>,
+    pub is_terminal: bool,
+}
+
+impl Page {
+    pub(crate) async fn focus(&self, event_type: &str) -> Result<Focus> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Focused {
+            element: Option<Described>,
+            frame: Option<String>,
+            keys: Option<u64>,
+            is_terminal: bool,
+        }
+        let mut frame = self.main_frame()?;
+        loop {
+            frame.learn_child_frames().await?;
+            let Focused { element, frame: child, keys, is_terminal } =
+                frame.ask("focused", json!([event_type])).await?;
+            match child.and_then(|id| self.frame(&id)) {
+                Some(child) => frame = child,
+                None => {
+                    frame.learn_holders().await?;
+                    return Ok(Focus {
+                        element: element.map(|element| element.within(&frame)),
+                        frame,
+                        keys,
+                        is_terminal,
+                    });
+                }
+            }
+        }
+    }
 }
 
 impl Actor<'_> {
@@ -99,7 +141,7 @@ impl Actor<'_> {
     }
 
     /// Puts text in at the caret, with no key events.
-    async fn insert_text(self, text: &str) -> Result<()> {
+    pub(super) async fn insert_text(self, text: &str) -> Result<()> {
         let inserting = self.page.cdp.send(cdp::input::InsertText { text: text.into() });
         Self::delivered(self.page.guarded(inserting).await).map(drop)
     }
@@ -114,7 +156,7 @@ impl Actor<'_> {
         let begun = or_retry!(self.begin_typing(control, text, true).await?);
         let at = SystemTime::now();
         let pasted = begun.is_editor
-            && text.contains('\n')
+            && (text.contains('\n') || (begun.is_drawn_apart && !text.is_empty()))
             && !hide
             && Self::delivered(control.ask("paste", json!([text])).await)?.unwrap_or(true);
         if !pasted && !text.is_empty() {
@@ -130,13 +172,21 @@ impl Actor<'_> {
         // A part of a date may add or drop a leading zero.
         let whole =
             |text: &str| text.trim().parse::<u32>().ok().filter(|_| control.role() == "spinbutton");
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         let is_same = |holds: &str| {
             holds.split_whitespace().eq(text.split_whitespace())
+                || (begun.is_drawn_apart && squeezed(holds) == squeezed(text))
                 || (begun.is_editor && whole(text).is_some() && whole(holds) == whole(text))
         };
-        let is_part = |holds: &str| pasted && is_partly_drawn(text, holds);
+        let is_end =
+            |holds: &str| holds.trim().contains('\n') && squeezed(text).ends_with(&squeezed(holds));
+        let is_part = |holds: &str| {
+            pasted && (is_partly_drawn(text, holds) || (begun.is_drawn_apart && is_end(holds)))
+        };
         let is_kept = |holds: &str| {
-            is_same(holds) || is_part(holds) || (!hide && is_reformatted(text, holds))
+            is_same(holds)
+                || is_part(holds)
+                || (!hide && !begun.is_drawn_apart && is_reformatted(text, holds))
         };
         if !is_kept(&holds) {
             if self.afterwards(frame.witness(true)).await?.is_some_and(|seen| seen.stopped) {
@@ -164,31 +214,6 @@ impl Actor<'_> {
         Ok(Ok((shown, Confirmation::Confirmed)))
     }
 
-    /// The element that has the keyboard, in whichever frame.
-    pub async fn focused(self) -> Result<Option<Element>> {
-        #[derive(Deserialize)]
-        struct Focus {
-            element: Described,
-            frame: Option<String>,
-        }
-        let mut frame = self.page.main_frame()?;
-        loop {
-            frame.learn_child_frames().await?;
-            let Some(focus) =
-                self.in_time(frame.ask::<Option<Focus>>("focused", json!([]))).await?
-            else {
-                return Ok(None);
-            };
-            match focus.frame.and_then(|id| self.page.frame(&id)) {
-                Some(child) => frame = child,
-                None => {
-                    self.in_time(frame.learn_holders()).await?;
-                    return Ok(Some(focus.element.within(&frame)));
-                }
-            }
-        }
-    }
-
     /// Types key by key at the end of a field, or at the caret if it has the focus already.
     pub async fn type_text(
         self,
@@ -198,7 +223,12 @@ impl Actor<'_> {
     ) -> Result<Performed, Failure> {
         let selector = match selector {
             Some(selector) => selector.to_owned(),
-            None => self.focused().await?.ok_or(Refusal::NothingFocused)?.reference(),
+            None => self
+                .in_time(self.page.focus("keydown"))
+                .await?
+                .element
+                .ok_or(Refusal::NothingFocused)?
+                .reference(),
         };
         let attempt = |element: Element, _| async move {
             let (control, field) = element.field().await?;
@@ -235,16 +265,18 @@ impl Actor<'_> {
             })
             .await?;
         self.report_typing(frame, at, begun.points, text.chars().count()).await;
-        let deed = Deed::Typed { target: control.target(), entered: typing.entered_in(&field) };
+        let entered = typing.entered_in(&field);
+        let may_show = matches!(entered, Entered::Text(_));
+        let deed_holding =
+            |holds| Deed::Typed { target: control.target(), entered: entered.clone(), holds };
+        let deed = deed_holding(None);
         let Some((seen, typed)) = outcome else {
             return Ok(deed.with(Confirmation::if_answered(false)));
         };
         if seen.stopped || (seen.keys < struck && typed.text == begun.before) {
             let to = seen.stray.map(|stray| Box::new(stray.within(frame).target()));
-            return Err(no_effect(
-                &control,
-                Symptom::FocusMoved { received: seen.keys, sent: struck, to },
-            ));
+            let symptom = Symptom::FocusMoved { received: seen.keys, sent: struck, to };
+            return Err(Box::pin(self.blame_prompt(no_effect(&control, symptom))).await);
         }
         if field.kind == FieldKind::Text
             && !typed.handed_over
@@ -254,6 +286,28 @@ impl Actor<'_> {
             let holds = typed.text.unwrap_or_default();
             if typed.full && !essence(&holds).contains(&essence(&text)) {
                 return Err(no_effect(&control, Symptom::Full));
+            } else if !begun.is_editor
+                && begun.before.as_ref() != Some(&holds)
+                && !holds.contains(text.as_str())
+            {
+                let was_empty = begun.before.as_ref().is_none_or(String::is_empty);
+                let is_kept = if was_empty {
+                    is_reformatted(&text, &holds)
+                } else {
+                    essence(&holds).contains(&essence(&text))
+                };
+                // A mask may add a prefix of its own, and a suggestion the rest of the word.
+                let is_added_to =
+                    essence(&holds) != essence(&text) && essence(&holds).contains(&essence(&text));
+                // A field for tags empties itself at each comma, and draws what it has taken.
+                let is_end = typed.page_changed && text.ends_with(&holds);
+                if !is_kept && !is_end && !is_added_to {
+                    return Err(no_effect(
+                        &control,
+                        Symptom::HoldsOtherText { holds: may_show.then_some(holds) },
+                    ));
+                }
+                return Ok(deed_holding(may_show.then_some(holds)).confirmed());
             } else if begun.before.as_ref() == Some(&holds) && !typed.page_changed {
                 let has_changed = |field: &Field| field.text != begun.before;
                 return Ok(deed

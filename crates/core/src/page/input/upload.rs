@@ -4,16 +4,29 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::fields::FieldKind;
+use super::or_retry;
 use super::remote_upload::LoadedFiles;
-use crate::base::Result;
+use crate::base::{Code, Error, Result};
 use crate::cdp;
 use crate::cdp::dom::NodeHandle;
 use crate::page::{
-    Actor, Deed, Element, Failure, Frame, Obstacle, Page, Performed, Press, Refusal,
+    Actor, Deed, Element, Failure, Frame, Obstacle, Page, Performed, Press, Refusal, Unsuitable,
 };
 
 const CHOOSER_TIMEOUT: Duration = Duration::from_secs(3);
+/// What is no button is more likely a zone that takes only drops.
+const ZONE_CHOOSER_TIMEOUT: Duration = Duration::from_millis(700);
+const FOLDER_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// How far the first attempt got.
+enum Reached {
+    Input(FileInput),
+    Clicked,
+    Dropped,
+}
 
 struct FileInput {
     frame: Arc<Frame>,
@@ -36,33 +49,105 @@ impl Page {
 }
 
 impl Actor<'_> {
-    /// Gives files to an input, or to the chooser that clicking the element opens.
+    /// Gives files or a folder to an input, or to the chooser that clicking the element opens, or drops them on it.
     pub async fn upload(self, selector: &str, paths: &[PathBuf]) -> Result<Performed, Failure> {
+        let has_folder = paths.iter().any(|path| path.is_dir());
         // The protocol can carry only a path that is Unicode.
-        let loaded = match self.page.settings.is_remote
-            || paths.iter().any(|path| path.to_str().is_none())
-        {
-            true => Some(LoadedFiles::read(paths).await?),
-            false => None,
-        };
+        let sends_bytes =
+            self.page.settings.is_remote || paths.iter().any(|path| path.to_str().is_none());
+        if sends_bytes && has_folder {
+            let error = Error::new(Code::Unsupported, "this browser cannot be given that folder");
+            return Err(error.hint("Upload its files, or use a local profile.").into());
+        }
+        let loaded = if sends_bytes { Some(LoadedFiles::read(paths).await?) } else { None };
+        let loaded = loaded.as_ref();
+        let is_button =
+            |element: &Element| matches!(element.role(), "button" | "link" | "menuitem");
         let attempt = |element: Element, number| async move {
             let (control, field) = element.field().await?;
             if field.kind != FieldKind::File {
-                return Ok(self.try_click(&element, Press::default(), number).await?.map(|_| None));
+                let is_zone = !is_button(&element)
+                    && element.role() != "clickable"
+                    && element.ask("listensForDrop", json!([])).await?;
+                if is_zone
+                    && or_retry!(Box::pin(self.try_drop(&element, paths, loaded, number)).await?)
+                {
+                    return Ok(Ok(Reached::Dropped));
+                }
+                return Ok(self
+                    .try_click(&element, Press::default(), number)
+                    .await?
+                    .map(|_| Reached::Clicked));
             } else if field.disabled {
                 return Ok(Err(Obstacle::Disabled));
             }
             let node = NodeHandle::ObjectId(control.frame.object_of(control.id()).await?);
-            Ok(Ok(Some(FileInput { frame: control.frame, node, takes_several: field.multiple })))
+            Ok(Ok(Reached::Input(FileInput {
+                frame: control.frame,
+                node,
+                takes_several: field.multiple,
+            })))
         };
-        let (element, input) = self.act(selector, attempt).await?;
-        let FileInput { frame, node, takes_several } = match input {
-            Some(input) => input,
-            None => self.input_of_chooser(&element).await?,
+        let (element, reached) = self.act(selector, attempt).await?;
+        let dropped =
+            Deed::DroppedFiles { target: element.target(), files: paths.len() }.unchecked();
+        let timeout = if is_button(&element) { CHOOSER_TIMEOUT } else { ZONE_CHOOSER_TIMEOUT };
+        let input = match reached {
+            Reached::Dropped => return Ok(dropped),
+            Reached::Input(input) => Some(input),
+            Reached::Clicked => self.input_of_chooser(&element, timeout).await?,
         };
-        if paths.len() > 1 && !takes_several {
+        let Some(input) = input else {
+            // A page that only keeps Chrome from opening a stray file accepts a drop anywhere, also on a button.
+            let may_be_zone = !is_button(&element)
+                || Self::delivered(element.ask("listensForDrop", json!([])).await)? == Some(true);
+            let dropping = Box::pin(self.try_drop(&element, paths, loaded, 0));
+            return match may_be_zone && Self::delivered(dropping.await)? == Some(Ok(true)) {
+                true => Ok(dropped),
+                false => Err(Refusal::NoFileChooser { target: element.target() }.into()),
+            };
+        };
+        Box::pin(self.give_files(&element, input, paths, loaded)).await?;
+        Ok(Deed::Uploaded { target: element.target(), files: paths.len() }.unchecked())
+    }
+
+    async fn give_files(
+        self,
+        element: &Element,
+        input: FileInput,
+        paths: &[PathBuf],
+        loaded: Option<&LoadedFiles>,
+    ) -> Result<(), Failure> {
+        let FileInput { frame, node, takes_several } = input;
+        let describe = cdp::dom::DescribeNode { node: node.clone(), ..Default::default() };
+        let attributes = frame.guarded(frame.cdp.send(describe)).await?.node.attributes;
+        let takes_folder = attributes.iter().step_by(2).any(|name| name == "webkitdirectory");
+        if paths.iter().any(|path| path.is_dir() != takes_folder)
+            || (takes_folder && paths.len() > 1)
+        {
+            let why =
+                if takes_folder { Unsuitable::TakesFolder } else { Unsuitable::TakesNoFolder };
+            return Err(Refusal::Obstructed {
+                target: element.target(),
+                obstacle: Obstacle::Unsuitable(why),
+            }
+            .into());
+        } else if paths.len() > 1 && !takes_several {
             return Err(Refusal::TakesOneFile { target: element.target() }.into());
         }
+        // Chrome lists a folder after it has answered.
+        let listed = match takes_folder {
+            true => {
+                let wait = cdp::runtime::CallFunctionOn {
+                    object_id: frame.object_for(node.clone()).await?,
+                    function_declaration: "function () { return new Promise((done) => this.addEventListener('change', () => done())) }".into(),
+                    await_promise: true,
+                    ..Default::default()
+                };
+                Some(frame.cdp.send_within(wait, FOLDER_TIMEOUT))
+            }
+            false => None,
+        };
         let give = match loaded {
             Some(loaded) => frame.guarded(Box::pin(loaded.send(&frame, node))).await?.into(),
             None => {
@@ -71,11 +156,18 @@ impl Actor<'_> {
             }
         };
         Self::delivered(self.page.guarded(frame.cdp.send_any(give)).await)?;
-        Ok(Deed::Uploaded { target: element.target(), files: paths.len() }.unchecked())
+        if let Some(listed) = listed {
+            Self::delivered(frame.guarded(listed).await)?;
+        }
+        Ok(())
     }
 
-    async fn input_of_chooser(self, clicked: &Element) -> Result<FileInput, Failure> {
-        self.page.wait(CHOOSER_TIMEOUT, || self.page.state.lock().chooser.is_some()).await?;
+    async fn input_of_chooser(
+        self,
+        clicked: &Element,
+        timeout: Duration,
+    ) -> Result<Option<FileInput>> {
+        self.page.wait(timeout, || self.page.state.lock().chooser.is_some()).await?;
         let chooser = self.page.state.lock().chooser.take();
         let input = chooser.and_then(|chooser| {
             Some(FileInput {
@@ -84,6 +176,6 @@ impl Actor<'_> {
                 takes_several: chooser.takes_several,
             })
         });
-        Ok(input.ok_or_else(|| Refusal::NoFileChooser { target: clicked.target() })?)
+        Ok(input)
     }
 }

@@ -13,6 +13,8 @@ use crate::page::{ElementDescription, Frame, Locator};
 pub struct Element {
     pub frame: Arc<Frame>,
     described: Described,
+    /// The words that it was found by, which a pointer aims at.
+    pub(crate) words: Option<String>,
 }
 
 /// An element as the engine reports it.
@@ -39,7 +41,7 @@ pub struct Target {
 
 impl Described {
     pub fn within(self, frame: &Arc<Frame>) -> Element {
-        Element { frame: frame.clone(), described: self }
+        Element { frame: frame.clone(), described: self, words: None }
     }
 }
 

@@ -172,6 +172,9 @@ impl Page {
             return self.resolve(number).await;
         }
         let Found { total, visible, mut listed } = self.matches(sensitive, &selector).await?;
+        if let (Selector::Text { text, .. }, [(element, _)]) = (selector, &mut listed[..]) {
+            element.words = Some(sensitive.sought(&text));
+        }
         let selector = source.to_owned();
         Err(match (visible, total) {
             (0, 0) => Refusal::NoMatch { selector },

@@ -28,7 +28,19 @@ pub enum Destination {
     Reload,
 }
 
+fn crashed_on_the_way() -> Failure {
+    Error::new(Code::TargetCrashed, "the tab crashed on the way").into()
+}
+
 impl Page {
+    /// A request that we called off for its certificate. Chrome reports only that it was called off.
+    pub(crate) fn note_refused_certificate(&self, failure: NavigationFailure) {
+        self.state.lock().refused_certificate = Some(failure);
+    }
+
+    pub(crate) fn take_refused_certificate(&self) -> Option<NavigationFailure> {
+        self.state.lock().refused_certificate.take()
+    }
     pub(crate) fn navigation<T>(&self, read: impl FnOnce(&Navigation) -> T) -> T {
         read(&self.state.lock().activity.navigation)
     }
@@ -65,6 +77,7 @@ impl Page {
         let (moves, requests) =
             self.navigation(|navigation| (navigation.moves, navigation.requests));
         let crashes = self.state.lock().crashes;
+        self.take_refused_certificate();
         let has_moved = || self.navigation(|navigation| navigation.moves > moves);
         let went = async {
             if self.ask_to_go(destination, has_moved).await? {
@@ -76,15 +89,28 @@ impl Page {
                 let late_commit =
                     tokio::time::timeout(LATE_COMMIT_TIMEOUT, self.changes.until(has_moved));
                 if has_crashed() && late_commit.await.is_err() {
-                    return Err(
-                        Error::new(Code::TargetCrashed, "the tab crashed on the way").into()
-                    );
+                    return Err(crashed_on_the_way());
                 }
             }
             Ok(has_moved())
         };
+        let explained = async {
+            let outcome = went.await;
+            if matches!(outcome, Ok(true)) {
+                return outcome;
+            } else if let Some(failure) = self.take_refused_certificate() {
+                return Err(failure.into());
+            }
+            // A renderer's death calls a navigation off, and Chrome tells of the death only afterwards.
+            let has_crashed = || self.state.lock().crashes > crashes;
+            tokio::select! {
+                _ = self.responds() => {}
+                () = self.changes.until(has_crashed) => {}
+            }
+            if has_crashed() { Err(crashed_on_the_way()) } else { outcome }
+        };
         tokio::select! {
-            outcome = went => outcome,
+            outcome = explained => outcome,
             () = self.changes.until(|| stop().is_some()) => {
                 Ok(stop().filter(|error| error.code != Code::DialogOpen).map_or(Ok(has_moved()), Err)?)
             }

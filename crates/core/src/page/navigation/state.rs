@@ -10,6 +10,7 @@ use crate::page::settle::event::{ActivityEvent, RequestKind};
 
 /// A page that comes back from the back-forward cache makes no request, so its old one is looked up.
 const KEPT_REQUESTS: usize = 16;
+const SIGN_IN_NEEDED: &str = "net::ERR_INVALID_AUTH_CREDENTIALS";
 
 /// How far the main document has loaded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,15 @@ impl NavigationFailure {
     /// The server sent no page, or another navigation took over. The tab is where it was.
     pub fn was_called_off(&self) -> bool {
         self.net_error.as_deref() == Some(cdp::network::ABORTED)
+    }
+
+    /// The server wants an HTTP sign-in, and has had none that it accepts.
+    pub fn asks_for_sign_in(&self) -> bool {
+        self.net_error.as_deref() == Some(SIGN_IN_NEEDED)
+    }
+
+    pub fn has_bad_certificate(&self) -> bool {
+        self.net_error.as_ref().is_some_and(|error| error.starts_with("net::ERR_CERT_"))
     }
 
     pub fn was_blocked(&self) -> bool {
@@ -170,12 +180,12 @@ impl Navigation {
 
     pub fn arrival(&self) -> Result<Option<u16>, NavigationFailure> {
         let status = self.current().and_then(|request| request.status);
+        let net_error = self.current().and_then(|request| request.net_error.clone());
         // Chrome shows its own page for an error status with no body.
-        match self.unreachable_url.clone().filter(|_| status.is_none_or(|status| status < 400)) {
-            Some(url) => Err(NavigationFailure {
-                url,
-                net_error: self.current().and_then(|request| request.net_error.clone()),
-            }),
+        let is_failure = status.is_none_or(|status| status < 400)
+            || net_error.as_deref() == Some(SIGN_IN_NEEDED);
+        match self.unreachable_url.clone().filter(|_| is_failure) {
+            Some(url) => Err(NavigationFailure { url, net_error }),
             None => Ok(status),
         }
     }

@@ -13,6 +13,8 @@ use crate::page::navigation::state::Navigation;
 const SILENCE_TIMEOUT: Duration = Duration::from_millis(250);
 /// A page gets a reply only at its end, which comes just after its last byte, or never if it is left unread.
 const END_TIMEOUT: Duration = Duration::from_millis(40);
+/// Many messages on a WebSocket get no answer.
+const SOCKET_TIMEOUT: Duration = Duration::from_millis(500);
 /// A popup that Chrome blocks never opens.
 const POPUP_TIMEOUT: Duration = Duration::from_secs(1);
 /// Unread replies stay open for as long as their document, so the oldest are forgotten past this.
@@ -58,12 +60,20 @@ pub(crate) struct Mark {
     counts: Counts,
     moves: u64,
     pub commits: u64,
+    /// Messages were coming in already, so later ones need not be answers to the action.
+    had_socket_traffic: bool,
+}
+
+impl Mark {
+    pub fn age_ms(&self) -> f64 {
+        self.at.elapsed().as_secs_f64() * 1000.0
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Activity {
     pub navigation: Navigation,
-    /// Goes up whenever a request has had a reply, all of its body, or its end.
+    /// Goes up whenever a request has had a reply, all of its body, or its end, and for each timer to wait for.
     pub network_steps: u64,
     /// When the network was last heard of.
     pub last_heard: Option<Instant>,
@@ -75,6 +85,10 @@ pub(crate) struct Activity {
     /// With the times at which they began.
     loading_popups: HashMap<String, Instant>,
     running_downloads: HashMap<String, Instant>,
+    socket_sent: Option<Instant>,
+    socket_heard: Option<Instant>,
+    /// When it was reported, and when it is due.
+    timer: Option<(Instant, Instant)>,
 }
 
 impl Activity {
@@ -88,6 +102,7 @@ impl Activity {
             counts: self.counts,
             moves: self.navigation.moves,
             commits: self.navigation.commits,
+            had_socket_traffic: self.socket_heard.is_some_and(|at| now < at + SILENCE_TIMEOUT),
         }
     }
 
@@ -146,6 +161,12 @@ impl Activity {
                 self.requests.clear();
             }
             Reached(_) => {}
+            SocketMessageSent => self.socket_sent = Some(now),
+            SocketMessageCame => self.socket_heard = Some(now),
+            TimerDue(wait) => {
+                self.network_steps += 1;
+                self.timer = Some((now, now + wait));
+            }
             PopupRequested => self.popup_requested = Some(now),
             PopupOpened { id } => {
                 self.popup_requested = None;
@@ -199,6 +220,21 @@ impl Activity {
 
     pub fn has_unanswered_request(&self) -> bool {
         self.requests.values().any(|request| request.status.is_none())
+    }
+
+    pub fn last_unanswered_request(&self) -> Option<String> {
+        let unanswered = self.requests.values().filter(|request| request.status.is_none());
+        unanswered.max_by_key(|request| request.number).map(|request| request.sent.url.clone())
+    }
+
+    /// A message that was sent since the mark gets time for an answer, and the answer for its further parts.
+    fn socket_busy_until(&self, since: &Mark) -> Option<Instant> {
+        let sent = self.socket_sent.filter(|sent| *sent >= since.at)?;
+        match self.socket_heard.filter(|heard| *heard >= sent) {
+            None => Some(sent + SOCKET_TIMEOUT),
+            Some(_) if since.had_socket_traffic => Some(sent + SILENCE_TIMEOUT),
+            Some(heard) => Some(heard + SILENCE_TIMEOUT),
+        }
     }
 
     /// How many requests have not wholly arrived, and the address of the last.
@@ -255,6 +291,8 @@ impl Activity {
             requests
                 .chain(navigations)
                 .chain(popup)
+                .chain(self.socket_busy_until(since))
+                .chain(self.timer.filter(|(reported, _)| *reported >= since.at).map(|(_, due)| due))
                 .chain(has_open_end.then_some(cap))
                 .max()?
                 .min(cap),

@@ -1,5 +1,7 @@
 //! The events from which it is known what a page is busy with.
 
+use std::time::Duration;
+
 use crate::cdp::network;
 use crate::page::Readiness;
 use crate::page::navigation::state::Commit;
@@ -22,6 +24,10 @@ pub(crate) enum ActivityEvent {
         id: String,
         net_error: Option<String>,
     },
+    SocketMessageSent,
+    SocketMessageCame,
+    /// A timer that the action's input has set will run after this long.
+    TimerDue(Duration),
     NavigationRequested {
         frame_id: String,
     },

@@ -7,8 +7,10 @@ pub(crate) mod machine;
 mod tests;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::try_join_all;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::Instant;
@@ -21,6 +23,24 @@ use machine::{NEXT_PAGE_TIMEOUT, Settling, Step};
 
 /// The cap on one wait for a DOM that keeps changing.
 const QUIET_DOM_TIMEOUT_MS: u64 = 500;
+
+/// What kind of input an action sent.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SentInput {
+    /// No key and no pointer, so the page may need no new frame.
+    Text,
+    /// A menu that opens after a delay is then what the action was for.
+    Hover,
+    Other,
+}
+
+/// What a frame's scripts know the action to have started.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Started {
+    downloads: u64,
+    timer_ms: Option<u64>,
+}
 
 impl Page {
     pub(crate) fn record(&self, event: ActivityEvent) {
@@ -54,13 +74,13 @@ impl Page {
     }
 
     /// Returns once all that has started since the mark has ended, or has had its time.
-    /// With `only_text_sent`, there has been no key or pointer input, and the page may need no new frame.
     pub(crate) async fn settle(
         &self,
         since: Mark,
         progress: &Progress,
-        mut only_text_sent: bool,
+        input: SentInput,
     ) -> Result<()> {
+        let mut only_text_sent = input == SentInput::Text;
         let (mut settling, mut changes) =
             (Settling::new(since, progress.deadline(), Instant::now()), self.changes.subscribe());
         loop {
@@ -68,8 +88,12 @@ impl Page {
             match self.with_activity(|activity| settling.next(activity, Instant::now())) {
                 Step::Done => return Ok(()),
                 Step::AwaitQuietDom => {
-                    self.await_quiet_dom(since, std::mem::replace(&mut only_text_sent, true))
-                        .await?
+                    self.await_quiet_dom(
+                        since,
+                        std::mem::replace(&mut only_text_sent, true),
+                        input == SentInput::Hover,
+                    )
+                    .await?
                 }
                 Step::WaitUntil(time) => {
                     self.interruption().map_or(Ok(()), Err)?;
@@ -80,20 +104,23 @@ impl Page {
         }
     }
 
-    async fn await_quiet_dom(&self, since: Mark, only_text_sent: bool) -> Result<()> {
+    async fn await_quiet_dom(
+        &self,
+        since: Mark,
+        only_text_sent: bool,
+        is_hover: bool,
+    ) -> Result<()> {
         let is_shown = |frame: &Arc<Frame>| {
             frame.parent.is_none() || self.state.lock().shown.contains(&frame.id)
         };
         let watch = |frame: Arc<Frame>| async move {
-            let args = json!([
-                QUIET_DOM_TIMEOUT_MS,
-                only_text_sent,
-                since.at.elapsed().as_secs_f64() * 1000.0
-            ]);
-            let downloads = frame.unless_stuck(frame.ask("settle", args)).await?;
-            downloads
-                .into_iter()
-                .for_each(|count| self.record(ActivityEvent::DownloadsRequested(count)));
+            let args = json!([QUIET_DOM_TIMEOUT_MS, only_text_sent, since.age_ms(), is_hover]);
+            let started = frame.unless_stuck(frame.ask("settle", args)).await?;
+            if let Some(Started { downloads, timer_ms }) = started {
+                self.record(ActivityEvent::DownloadsRequested(downloads));
+                timer_ms
+                    .inspect(|ms| self.record(ActivityEvent::TimerDue(Duration::from_millis(*ms))));
+            }
             Ok::<_, Error>(())
         };
         let all =

@@ -186,3 +186,19 @@ fn any_events_in_any_order_end_within_the_caps() {
         assert!(ends(events.clone()) <= 10_000 + 2 * QUIET_MS, "{events:?}");
     }
 }
+
+#[test]
+fn a_timer_that_input_has_set_is_waited_for() {
+    let timer = (QUIET_MS, TimerDue(Duration::from_millis(300)));
+    assert_eq!(ends(vec![timer.clone()]), 300 + 2 * QUIET_MS);
+    assert_eq!(ends(vec![timer, (315, fetch("a")), (500, end("a"))]), 500 + QUIET_MS);
+}
+
+#[test]
+fn a_socket_is_waited_for_only_after_a_message_of_the_actions() {
+    assert_eq!(ends(vec![(1, SocketMessageCame)]), QUIET_MS);
+    assert_eq!(ends(vec![(1, SocketMessageSent)]), 501 + QUIET_MS);
+    let talk = || vec![(1, SocketMessageSent), (100, SocketMessageCame), (300, SocketMessageCame)];
+    assert_eq!(ends(talk()), 550 + QUIET_MS);
+    assert_eq!(ends_after(vec![SocketMessageCame], talk()), 251 + QUIET_MS);
+}

@@ -37,6 +37,15 @@ pub enum Outline {
     Changes(Vec<Change>),
 }
 
+/// What stands above a snapshot.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Heading {
+    pub title: String,
+    /// Toasts that came and went since the agent last looked.
+    pub passed_messages: Vec<String>,
+}
+
 /// Counts the characters that all the frames of a page bring into one view.
 #[derive(Default)]
 struct Allowance(AtomicUsize);
@@ -281,7 +290,7 @@ impl Page {
         join_all(frames.map(acknowledge).collect::<Vec<_>>()).await;
     }
 
-    /// The title, and the outline. With `diff`, only what differs from the last one of this document.
+    /// The heading, and the outline. With `diff`, only what differs from the last one of this document.
     pub(crate) async fn outline(
         &self,
         sensitive: &dyn SensitiveText,
@@ -289,12 +298,14 @@ impl Page {
         filter: &Filter<'_>,
         urls: bool,
         diff: bool,
-    ) -> Result<(String, Outline)> {
+    ) -> Result<(Heading, Outline)> {
         // Asked first, as the page stays busy for a moment after its first view.
-        let (commits, mut title) = (self.commits(), self.title().await?);
+        let read =
+            |main: Arc<Frame>| async move { main.ask::<Heading>("heading", json!([])).await };
+        let (commits, mut heading) = (self.commits(), self.reading(read).await?);
         let mut rows = self.rows(scope, urls).await?;
         if self.commits() != commits {
-            title = self.title().await?;
+            heading.title = self.title().await?;
         }
         rows.iter_mut().for_each(|row| row.redact(|text| sensitive.redact(text)));
         let (frame, id) =
@@ -308,10 +319,10 @@ impl Page {
         if let Some(last) = last.filter(|_| diff && last_id == id) {
             let items = |rows: Vec<Row>| rows.into_iter().map(Item::Row).collect::<Vec<_>>();
             let changes = diff::changes(&items(filter.apply(last)), &items(rows));
-            return Ok((title, Outline::Changes(changes)));
+            return Ok((heading, Outline::Changes(changes)));
         }
         Ok((
-            title,
+            heading,
             if filter.query.is_some() { Outline::Matching(rows) } else { Outline::Rows(rows) },
         ))
     }

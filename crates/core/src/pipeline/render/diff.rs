@@ -23,8 +23,26 @@ const BRIEF_CHARS: usize = 3000;
 const BRIEF_REMOVED: usize = 6;
 const BRIEF_LINE: usize = 400;
 
-/// For the reply to an action. What is new matters more than what has gone.
+/// For the reply to an action. Pages put what pops up at their end, so it goes first if the end would be cut off.
 pub(super) fn brief(changes: &[Change]) -> String {
+    let in_order = cut(changes.iter());
+    if in_order.len() <= BRIEF_CHARS {
+        return in_order;
+    }
+    let mut popup_depth = None;
+    let (popups, others): (Vec<_>, Vec<_>) = changes.iter().partition(|Change { added, row }| {
+        let pops_up = matches!(row.role.as_str(), "dialog" | "alertdialog" | "menu" | "listbox");
+        popup_depth = popup_depth
+            .filter(|depth| row.depth > *depth)
+            .or(pops_up.then_some(row.depth))
+            .filter(|_| *added);
+        popup_depth.is_some()
+    });
+    cut(popups.into_iter().chain(others))
+}
+
+/// What is new matters more than what has gone.
+fn cut<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
     let (mut out, mut removed, mut left_out) = (String::new(), 0, [0, 0]);
     for Change { added, row } in changes {
         removed += usize::from(!added);
@@ -72,5 +90,16 @@ mod tests {
     fn a_long_removal_is_summed_up() {
         let brief = brief(&changes(&items(&"text:old ".repeat(50)), &items("text:new")));
         assert!(brief.ends_with("+ text \"new\"\n… and 44 more lines removed\n"), "{brief}");
+    }
+
+    #[test]
+    fn a_menu_at_the_end_of_a_long_diff_is_kept() {
+        let after =
+            items(&format!("{} menu .MENUITEM:Rename text:last", "text:filler ".repeat(400)));
+        let brief = brief(&changes(&[], &after));
+        assert!(
+            brief.starts_with("+ menu\n+   menuitem \"Rename\" [ref=e6]\n+ text \"filler\""),
+            "{brief}"
+        );
     }
 }

@@ -3,6 +3,7 @@
 mod denial;
 mod diff;
 mod outcome;
+mod prompt;
 mod refusal;
 
 use super::details::ReplyData;
@@ -82,10 +83,14 @@ fn action(call: &Call, mut outcome: ActionOutcome, data: &mut ReplyData) -> Repl
     if let Some(status) = outcome.arrival.as_ref().and_then(Arrival::error_status) {
         call.add_meta("_http_status", status);
     }
-    let (done, news) = (lead(&outcome), news(&outcome, &Advice::default()).join("\n"));
+    let changes = match &outcome.aftermath {
+        Aftermath::Changes(changes) => diff::brief(changes),
+        _ => String::new(),
+    };
+    let news = outcome::news_beside(&outcome, &Advice::default(), &changes).join("\n");
+    let done = lead(&outcome);
     let reply = match &outcome.aftermath {
-        Aftermath::NotObserved => Reply::page_text(done, news, ""),
-        Aftermath::Changes(changes) => Reply::page_text(done, news, diff::brief(changes)),
+        Aftermath::NotObserved | Aftermath::Changes(_) => Reply::page_text(done, news, changes),
         Aftermath::View(page_view) => {
             let mut reply = view(call, page_view.clone(), data);
             if let Body::Text { lead, header, .. } = &mut reply.body {
@@ -106,15 +111,17 @@ pub fn heading(ViewHeading { title, url, tab }: &ViewHeading) -> String {
 /// The rows were redacted before they were filtered.
 fn view(
     call: &Call,
-    PageView { title, url, tab, outline }: PageView,
+    PageView { title, url, tab, passed_messages, outline }: PageView,
     data: &mut ReplyData,
 ) -> Reply {
+    let passed: String =
+        passed_messages.iter().map(|text| outcome::passed_message(text) + "\n").collect();
     let (rows, start_line, lead) = match outline {
-        Outline::Changes(changes) if changes.is_empty() => {
+        Outline::Changes(changes) if changes.is_empty() && passed.is_empty() => {
             return Reply::text("Nothing has changed since the last snapshot.");
         }
         Outline::Changes(changes) => {
-            let reply = Reply::page_text("", "", diff::whole(&changes));
+            let reply = Reply::page_text("", passed.trim_end(), diff::whole(&changes));
             data.rows = changes.into_iter().map(diff::row_as_shown).collect();
             return reply;
         }
@@ -132,7 +139,7 @@ fn view(
     });
     let body = Body::Text {
         lead: lead.into(),
-        header: heading(top),
+        header: passed + &heading(top),
         page: outline::render(&rows),
         start_line,
     };

@@ -1,10 +1,15 @@
 //! The words for what an action did.
 
-use super::label;
+use super::refusal::label_with_ref;
+use super::{label, prompt};
 use crate::base::text::{clip, quote};
 use crate::browser::downloads::DownloadEnd;
-use crate::page::{Button, Deed, Dialog, FilledAs};
-use crate::tab::{ActionOutcome, Aftermath, Arrival, NewTab, Notice, Submission, Unfinished};
+use crate::page::{Button, Confirmation, Deed, Dialog, Doubt, FilledAs, InvalidField, Landing};
+use crate::tab::{
+    ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, Submission, Unfinished,
+};
+
+const MAX_FAILED_REQUESTS: usize = 3;
 
 /// The parts of an action's news that name tools. A dialect has its own.
 pub struct Advice {
@@ -37,12 +42,38 @@ pub fn lead(outcome: &ActionOutcome) -> String {
     if let Some(submission) = outcome.submission {
         lead.extend([" ", submission_sentence(submission)]);
     }
+    if let Confirmation::Unconfirmed(doubt) = outcome.confirmation {
+        lead += doubt_sentence(doubt);
+    }
+    if outcome.is_submit_blocked {
+        lead += " The form was not sent, as a field is invalid.";
+    }
+    if outcome.has_changed_formatting {
+        lead += " The editor's formatting changed.";
+    }
     if outcome.aftermath == Aftermath::Changes(Vec::new())
         && news(outcome, &Advice::NATIVE).is_empty()
     {
-        lead += " Nothing else changed.";
+        lead += if outcome.is_on_canvas {
+            " Nothing else changed, unless on its canvas."
+        } else {
+            " Nothing else changed."
+        };
     }
     lead
+}
+
+/// With the space before it. Nothing is said of input that is never checked, or that the page left for another.
+fn doubt_sentence(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::NotChecked | Doubt::PageMovedOn => "",
+        Doubt::GoneBeforeRelease => " It got the press but no click, so the effect is unconfirmed.",
+        Doubt::ChoiceNotShown => " It does not show that option, so the choice is unconfirmed.",
+        Doubt::Cleared => " The page then emptied it, so whether it took the text is unconfirmed.",
+        Doubt::ReleasedElsewhere => {
+            " Keys set it but a pointer cannot, so whether the page took it is unconfirmed."
+        }
+    }
 }
 
 pub fn submission_sentence(submission: Submission) -> &'static str {
@@ -58,6 +89,7 @@ pub fn sentence(deed: &Deed) -> String {
         Deed::Clicked { button: Button::Right, .. } => format!("Right-clicked {it}."),
         Deed::Clicked { count: 2, .. } => format!("Double-clicked {it}."),
         Deed::Clicked { .. } => format!("Clicked {it}."),
+        Deed::Held { ms, .. } => format!("Held {it} for {ms} ms."),
         Deed::Hovered { .. } => format!("Hovered over {it}."),
         Deed::Dragged { destination: Some(to), .. } => format!("Dragged {it} to {}.", label(to)),
         Deed::Dragged { offset, .. } => format!("Dragged {it} by {}, {}.", offset.dx, offset.dy),
@@ -68,7 +100,13 @@ pub fn sentence(deed: &Deed) -> String {
         Deed::Filled { shown: FilledAs::Reformatted(text), .. } => {
             format!("Filled {it}. The page wrote it as {}.", quote(&clip(text, 200)))
         }
+        Deed::Typed { holds: Some(text), .. } => {
+            format!("Typed into {it}. It now holds {}.", quote(&clip(text, 200)))
+        }
         Deed::Typed { .. } => format!("Typed into {it}."),
+        Deed::SelectedWords { words, .. } => {
+            format!("Selected the words {} in {it}.", quote(&clip(words, 80)))
+        }
         Deed::Selected { options, .. } if options.is_empty() => {
             format!("Selected nothing in {it}.")
         }
@@ -95,6 +133,12 @@ pub fn sentence(deed: &Deed) -> String {
         Deed::ScrolledIntoView { .. } => format!("Scrolled {it} into view."),
         Deed::Uploaded { files: 1, .. } => format!("Gave the file to {it}."),
         Deed::Uploaded { files, .. } => format!("Gave {files} files to {it}."),
+        Deed::DroppedFiles { files: 1, .. } => format!("Dropped the file on {it}."),
+        Deed::DroppedFiles { files, .. } => format!("Dropped {files} files on {it}."),
+        Deed::Waited { condition: None, ms } => format!("The condition holds, after {ms} ms."),
+        Deed::Waited { condition: Some(which), ms } => {
+            format!("The condition {} holds, after {ms} ms.", quote(&clip(which, 120)))
+        }
         Deed::AnsweredDialog { kind, accepted: true } => format!("Accepted the {kind} dialog."),
         Deed::AnsweredDialog { kind, .. } => format!("Dismissed the {kind} dialog."),
         Deed::Navigated { .. } => "Navigated.".into(),
@@ -112,10 +156,56 @@ pub(super) fn check_state(checked: bool) -> &'static str {
 
 /// A line for each thing that the agent should know of, apart from how the page now looks.
 pub fn news(outcome: &ActionOutcome, advice: &Advice) -> Vec<String> {
+    news_beside(outcome, advice, "")
+}
+
+fn on_one_line(text: &str) -> String {
+    quote(&clip(&text.replace('\n', " "), 300))
+}
+
+pub(super) fn passed_message(text: &str) -> String {
+    format!("A message came and went: {}", on_one_line(text))
+}
+
+fn landing(Landing { container, position, count, has_moved }: &Landing) -> String {
+    let list = if container.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", quote(&clip(container, 80)))
+    };
+    format!("It is {} {position} of {count}{list}", if *has_moved { "now" } else { "still" })
+}
+
+fn failed_request(FailedRequest { method, url, status, net_error }: &FailedRequest) -> String {
+    let why = status
+        .filter(|status| *status >= 400)
+        .map(|status| format!("HTTP {status}"))
+        .or(net_error.clone());
+    format!("Request failed: {method} {} ({})", clip(url, 200), why.unwrap_or_default())
+}
+
+/// As `news`, without the alerts that stand in `changes` anyway.
+pub(super) fn news_beside(outcome: &ActionOutcome, advice: &Advice, changes: &str) -> Vec<String> {
     let mut lines: Vec<String> =
         outcome.blocked_urls.iter().map(|url| blocked_navigation(url)).collect();
     lines.extend(outcome.is_unresponsive.then(|| "The page has stopped responding".into()));
     lines.extend(outcome.arrival.as_ref().map(arrival));
+    lines.extend(outcome.invalid_fields.iter().map(|InvalidField { field, message }| {
+        let why =
+            if message.is_empty() { String::new() } else { format!(": {}", on_one_line(message)) };
+        format!("Invalid: {}{why}", label_with_ref(field))
+    }));
+    let is_told = |text: &str| {
+        let says =
+            |line| outcome.invalid_fields.iter().any(|invalid| invalid.message.contains(line));
+        text.lines().all(|line| changes.contains(line) || says(line))
+    };
+    let alerts = outcome.alerts.iter().filter(|text| !is_told(text));
+    lines.extend(alerts.map(|text| format!("Alert: {}", on_one_line(text))));
+    lines.extend(outcome.passed_messages.iter().map(|text| passed_message(text)));
+    lines.extend(outcome.landing.as_ref().map(landing));
+    let failed = outcome.failed_requests.iter().map(failed_request);
+    lines.extend(failed.take(MAX_FAILED_REQUESTS));
     lines.extend(outcome.notices.iter().map(|each| clip(&notice(each), 400).into_owned()));
     lines.extend(outcome.new_tabs.iter().map(|NewTab { id, url, has_dialog }| {
         let dialog = if *has_dialog { ", with a dialog open" } else { "" };
@@ -157,7 +247,9 @@ fn arrival(arrival: &Arrival) -> String {
     match arrival {
         Arrival::SameDocument { url } => format!("The address is now {}", clip(url, 300)),
         Arrival::Failed(failure) => {
-            format!("Navigation failed: {}", clip(&super::refusal::did_not_load(failure), 400))
+            let way =
+                super::refusal::way_past(failure).map(|way| format!(". {way}")).unwrap_or_default();
+            format!("Navigation failed: {}{way}", clip(&super::refusal::did_not_load(failure), 400))
         }
         Arrival::NewDocument { url, title, .. } => {
             let title = if title.is_empty() {
@@ -167,7 +259,13 @@ fn arrival(arrival: &Arrival) -> String {
             };
             let status =
                 arrival.error_status().map_or(String::new(), |status| format!(" (HTTP {status})"));
-            format!("Now at {}{title}{status}", clip(url, 300))
+            let is_unauthorized = arrival.error_status() == Some(401);
+            let way = if is_unauthorized {
+                format!(". It may want an HTTP sign-in. {}", prompt::SIGN_IN)
+            } else {
+                String::new()
+            };
+            format!("Now at {}{title}{status}{way}", clip(url, 300))
         }
     }
 }
@@ -185,6 +283,7 @@ Notice::NotTakenBack { url, cause } => {
             format!("It did not get back to {url}: {cause}. reload tries again")
         }
         Notice::LinkLocalBlocked { url } => format!("blocked {url}: it is a link-local address"),
+        Notice::Prompt { prompt, was_dismissed } => prompt::notice(prompt, *was_dismissed),
         Notice::Other { words } => words.clone(),
     }
 }

@@ -1,6 +1,7 @@
 //! The words for why the engine did not do something.
 
 use super::outcome::check_state;
+use super::prompt;
 use crate::base::text::{clip, quote};
 use crate::base::{Cutoff, Error, mask};
 use crate::page::settle::activity::Activity;
@@ -61,6 +62,32 @@ pub(super) fn error(refusal: &Refusal) -> Error {
         Refusal::TakesOneFile { target } => {
             about(target, ("takes one file".into(), "Upload them one at a time.".into()))
         }
+        Refusal::InputDropped { prompt: Some(asked), was_dismissed: true } => error(format!(
+            "the page did not get the input, as Chrome was asking {}. That prompt is now dismissed",
+            prompt::subject(asked)
+        ))
+        .hint(format!("Call again. {}", prompt::way_round(asked))),
+        Refusal::InputDropped { prompt: asked, .. } => {
+            let why = asked.as_ref().map_or("may be showing a prompt of its own".into(), |asked| {
+                format!("is asking {}", prompt::subject(asked))
+            });
+            error(format!("the page did not get the input: Chrome {why}"))
+                .hint(format!("{}.", prompt::GET_PAST))
+        }
+        Refusal::NotFoundByScrolling { selector, is_at_end: true } => error(format!(
+            "nothing matched `{selector}` on the way to the end"
+        ))
+        .hint("It may lie the other way: give a negative y. Or name the list with selector."),
+        Refusal::NotFoundByScrolling { selector, .. } => {
+            error(format!("nothing has matched `{selector}` so far, and time is up"))
+                .hint("Call again to go on from here.")
+        }
+        Refusal::WouldResubmit => error(
+            "this page is the answer to a form, and reloading would send that form again".into(),
+        )
+        .hint(
+            "navigate to its address loads it without the form. To send it again, pass resubmit.",
+        ),
         Refusal::NothingFocused => error("nothing has the keyboard focus".into())
             .hint("Give a selector. For a shortcut, use press_key."),
         Refusal::NoDialog => error("no dialog is open".into())
@@ -90,12 +117,24 @@ fn ref_fate(fate: &RefFate) -> String {
     }
 }
 
-pub(super) fn did_not_load(NavigationFailure { url, net_error }: &NavigationFailure) -> String {
-    format!("{url} did not load: {}", net_error.as_deref().unwrap_or("it is unreachable"))
+pub(super) fn did_not_load(failure: &NavigationFailure) -> String {
+    let why = match failure.net_error.as_deref() {
+        _ if failure.asks_for_sign_in() => "it asks for an HTTP sign-in (401)",
+        net_error => net_error.unwrap_or("it is unreachable"),
+    };
+    format!("{} did not load: {why}", failure.url)
+}
+
+/// For the failures that a person would get past with Chrome's own prompts.
+pub(super) fn way_past(failure: &NavigationFailure) -> Option<&'static str> {
+    let sign_in = failure.asks_for_sign_in().then_some(prompt::SIGN_IN);
+    sign_in.or(failure.has_bad_certificate().then_some(prompt::ALLOW_CERTIFICATE))
 }
 
 fn navigation_hint(failure: &NavigationFailure) -> &'static str {
-    if failure.was_called_off() {
+    if let Some(way) = way_past(failure) {
+        way
+    } else if failure.was_called_off() {
         "The server sent no page, or another navigation took over. The tab is where it was."
     } else if failure.was_blocked() {
         "A rule of this session blocked it."
@@ -183,6 +222,21 @@ fn unsuitable(why: &Unsuitable) -> (String, String) {
             &format!("Pass one of their values: {}.", values.join(", ")),
         ),
         Unsuitable::OptionDisabled => ("has that option disabled", "Choose another."),
+        Unsuitable::IsTerminal => {
+            ("is a terminal, which holds no value", "Use type_text, with submit for Enter.")
+        }
+        Unsuitable::TakesFolder => ("takes one folder", "Give the folder's path alone."),
+        Unsuitable::TakesNoFolder => ("takes files, and no folder", "List the files."),
+        Unsuitable::WordsNotSelectable => (
+            "keeps a selection of its own, or allows none",
+            "Double-click a word with text=, and extend it with press_key and Shift.",
+        ),
+        Unsuitable::WordsNotUnique { count: 0 } => {
+            ("does not hold those words", "Give them as a snapshot shows them.")
+        }
+        Unsuitable::WordsNotUnique { count } => {
+            (&format!("holds those words {count} times"), &format!("Pass nth, from 1 to {count}."))
+        }
     };
     (why.into(), hint.into())
 }
@@ -202,7 +256,7 @@ fn symptom(symptom: &Symptom) -> (String, String) {
         Symptom::HoldsOtherText { holds } => {
             let shown =
                 holds.as_ref().map_or("something else".into(), |text| quote(&clip(text, 200)));
-            format!("holds {shown} after being filled")
+            format!("holds {shown} in place of that text")
         }
         Symptom::SliderStopped { at, presses } => format!("is at {at} after {presses} arrow keys"),
         Symptom::TypingCutOff { typed } => {
@@ -215,9 +269,35 @@ fn symptom(symptom: &Symptom) -> (String, String) {
         }
         Symptom::Full => "is full, and did not take all of the text".into(),
         Symptom::TextNotTaken => "did not take the text".into(),
+        Symptom::LabelKeptClick => {
+            "can be reached only by its label, which was clicked and did something else".into()
+        }
+        Symptom::PickIgnored { option, shown } => {
+            let shown = if shown.is_empty() {
+                "nothing".into()
+            } else {
+                quote(&clip(&shown.join(" "), 200))
+            };
+            format!("did not take the option {}: it shows {shown}", quote(&clip(option, 80)))
+        }
+        Symptom::ChangedLater { holds, alerts } => {
+            let to = holds
+                .as_ref()
+                .map_or("it back".into(), |text| format!("it to {}", quote(&clip(text, 200))));
+            let says: String = alerts
+                .iter()
+                .map(|alert| format!(". It says {}", quote(&clip(alert, 300))))
+                .collect();
+            format!("took the input, but the page then changed {to}{says}")
+        }
+        Symptom::SelectionNotKept => "did not keep the selection".into(),
     };
     let hint = match symptom {
         Symptom::HoldsOtherText { .. } => "The page changed or rejected the text. Try type_text.",
+        Symptom::RedrawnDuringClick => "Unless the press alone has done it, click again.",
+        Symptom::LabelKeptClick => {
+            "See what the label did. To set the box, focus it with Tab and press Space."
+        }
         Symptom::SliderStopped { .. } => {
             "Its steps may not reach that value. drag with dx or dy moves it too."
         }

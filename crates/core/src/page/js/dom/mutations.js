@@ -25,6 +25,22 @@ export const activity = {
   overflowed: false,
 };
 
+/** @type {((records: MutationRecord[]) => void)[]} */
+const watchers = [];
+/** @type {[string, (event: Event) => unknown][]} */
+const rootListeners = [];
+
+/** @param {(records: MutationRecord[]) => void} watcher */
+export function watchChanges(watcher) {
+  watchers.push(watcher);
+}
+
+/** For an event that does not leave its shadow root. It must be called as the script loads.
+ * @param {string} type @param {(event: Event) => unknown} listener */
+export function listenInEveryRoot(type, listener) {
+  rootListeners.push([type, listener]);
+}
+
 /** @param {Document | ShadowRoot} root */
 export function observe(root) {
   if (observed.has(root)) return;
@@ -39,6 +55,7 @@ export function observe(root) {
   const options = { capture: true, passive: true, signal: listeners.signal };
   root.addEventListener("scroll", () => (activity.scrolledAt = performance.now()), options);
   root.addEventListener("toggle", (event) => markDirty(/** @type {Element} */ (event.target)), options);
+  for (const [type, listener] of rootListeners) root.addEventListener(type, listener, options);
 }
 
 export function stopWatching() {
@@ -101,8 +118,9 @@ function note(records) {
   if (stale.size > MAX_MARKS) {
     activity.overflowed = true;
     stale.clear();
-    dirty.clear();
+        dirty.clear();
   }
+  if (records.length) for (const watcher of watchers) watcher(records);
 }
 
 /** @param {NodeList} nodes */

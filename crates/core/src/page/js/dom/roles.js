@@ -1,6 +1,7 @@
 // ARIA roles and states, after the HTML accessibility API mappings.
 import { editorText } from "./editor.js";
 import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./flat-tree.js";
+import { surfaceOf } from "./surfaces.js";
 
 /** @param {string} list */
 const setOf = (list) => new Set(list.split(" "));
@@ -70,6 +71,7 @@ export function roleOf(el) {
 /** @param {Element} el */
 function implicitRole(el) {
   if (el.hasAttribute("contenteditable") && isEditable(el) && !isEditable(parentOf(el))) return "textbox";
+    if (el.localName !== "textarea" && surfaceOf(el)) return "textbox";
   switch (el.localName) {
     case "body":
       return document.designMode === "on" ? "textbox" : null;
@@ -182,6 +184,8 @@ export function totalOf(el) {
 
 /** What a control holds, as a person sees it. @param {Element} el @param {string} role */
 export function valueOf(el, role) {
+  const surface = role === "textbox" && surfaceOf(el);
+  if (surface) return surface.isTerminal ? "" : (surface.text() ?? "").trimEnd();
   if (el instanceof HTMLInputElement) {
     if (isPassword(el)) return el.value ? "(hidden)" : "";
     if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");

@@ -1,7 +1,10 @@
 // Finds a point at which a pointer reaches an element and nothing else.
-import { boxesOf, closest, elementAt, isVisible, isWithin, parentOf } from "../dom/flat-tree.js";
+import { boxesOf, closest, elementAt, isEditable, isVisible, isWithin, parentOf } from "../dom/flat-tree.js";
 import { activity } from "../dom/mutations.js";
 import { INTERACTIVE, isDisabled, roleOf } from "../dom/roles.js";
+import { isClippedAway, isOffThePage } from "../dom/sight.js";
+import { faceOf } from "../dom/surfaces.js";
+import { rangesOf } from "../dom/words.js";
 import { standIn } from "../locate/query.js";
 import { idFor, sight } from "../locate/refs.js";
 import { mayMove, whenIdle } from "../settle/quiet.js";
@@ -26,17 +29,19 @@ export function isControl(el) {
 /** Whether input that lands on `hit` is input to `el`: not to a control of its own inside `el`.
  * @param {Element | null} hit @param {Element} el @param {boolean} [loosely] Any descendant will do. */
 export function reaches(hit, el, loosely) {
-  const isLabel = (/** @type {Element} */ each) => each instanceof HTMLLabelElement && each.control === el;
-  const first = closest(hit, (each) => each === el || isLabel(each) || (!loosely && isControl(each)));
-  return first !== null && (first === el || isLabel(first));
+    const face = faceOf(el);
+  const standsForIt = (/** @type {Element} */ each) =>
+    each === el || each === face || (each instanceof HTMLLabelElement && each.control === el);
+  const first = closest(hit, (each) => standsForIt(each) || (!loosely && isControl(each)));
+  return first !== null && standsForIt(first);
 }
 
 const SPREAD = [0.5, 0.3, 0.7, 0.1, 0.9, 0.02, 0.98];
 
-/** Points in the part of `el` that is in the viewport, the most central first. @param {Element} el */
-function* candidates(el) {
+/** Points in the part of a shape that is in the viewport, the most central first. @param {Element | Range} shape */
+function* candidates(shape) {
   const view = { right: document.documentElement.clientWidth || innerWidth, bottom: innerHeight };
-  const boxes = boxesOf(el)
+  const boxes = (shape instanceof Range ? [...shape.getClientRects()] : boxesOf(shape))
     .slice(0, 8)
     .flatMap((box) => {
       const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
@@ -49,17 +54,35 @@ function* candidates(el) {
   }
 }
 
-/** @param {Element} el @param {boolean} loosely @returns {Point | Blocked} */
-export function pointOn(el, loosely) {
+/** Whether the page hides a control to draw its own. A label may do anything, so it stands in for no other.
+ * @param {Element} el @param {Element | null} cover */
+function isStyledAway(el, cover) {
+  if (!isVisible(el) || isOffThePage(el) || isClippedAway(el) || !el.checkVisibility({ opacityProperty: true }))
+    return true;
+  const own = el.getBoundingClientRect();
+  if (own.width <= 2 || own.height <= 2 || (cover && isWithin(el, cover))) return true;
+  const over = cover?.getBoundingClientRect();
+  return !!over && over.width <= 4 * own.width && over.height <= 3 * own.height;
+}
+
+/** @param {Element} el @param {boolean} loosely @param {Range} [words] The part of its text to point at.
+ * @returns {Point | Blocked} */
+export function pointOn(el, loosely, words) {
   /** @type {Element | null} */
   let cover = null;
   /** @type {Point | null} */
   let onChild = null;
-  for (const shape of new Set([el, standIn(el)])) {
-    for (const point of isVisible(shape) || shape instanceof HTMLAreaElement ? candidates(shape) : []) {
+  const own = words ?? faceOf(el) ?? el;
+  for (const shape of new Set(words ? [words] : [own, standIn(el)])) {
+    if (shape !== own && shape instanceof HTMLLabelElement && !isStyledAway(el, cover)) break;
+    const isDrawn = shape instanceof Range || shape instanceof HTMLAreaElement || isVisible(shape);
+    for (const point of isDrawn ? candidates(shape) : []) {
       const hit = elementAt(point.x, point.y);
       if (reaches(hit, el)) return point;
-      if (reaches(hit, el, true)) onChild ??= point;
+            // The rim of a wrapper that one control fills may not react, though its cursor says so.
+      if (!onChild && !cover && isFilledBy(el, closest(hit, isControl))) return point;
+      // A link in a label is no way to the label's control.
+      if (isWithin(hit, el)) onChild ??= point;
       else cover ??= hit;
     }
   }
@@ -67,6 +90,13 @@ export function pointOn(el, loosely) {
   if (onChild && (loosely || controlsIn(el) === 1)) return onChild;
   if (onChild) return { blocked: "container" };
   return cover ? coveredBy(cover, el) : { blocked: "offscreen" };
+}
+
+/** @param {Element} el @param {Element | null} control */
+function isFilledBy(el, control) {
+  if (!control || !isWithin(control, el) || isControl(el)) return false;
+  const [outer, inner] = [el.getBoundingClientRect(), control.getBoundingClientRect()];
+  return inner.width * inner.height > 0.7 * outer.width * outer.height && controlsIn(el) === 1;
 }
 
 /** @param {Element} el */
@@ -98,20 +128,24 @@ const ALIGNMENTS = ["center", "end", "start"];
 
 /**
  * @param {Element} el
- * @param {{enabled: boolean, loosely: boolean, attempt: number, scroll: boolean}} options
- *   `scroll` is set when a frame further out found the point hidden.
+  * @param {{enabled: boolean, loosely: boolean, attempt: number, scroll: boolean, words?: string}} options
+ *   `scroll` is set when a frame further out found the point hidden. `words` are those that the element was found by.
  */
-export async function aim(el, { enabled, loosely, attempt, scroll }) {
-  const shape = isVisible(el) ? el : standIn(el);
+export async function aim(el, { enabled, loosely, attempt, scroll, words }) {
+  const shape = faceOf(el) ?? (isVisible(el) ? el : standIn(el));
+  // Any part of a button will do.
+  const wordsIn = () => (words && (!isControl(el) || isEditable(el)) ? visibleRange(el, words) : undefined);
   if (!isVisible(shape)) return { blocked: "hidden" };
   if (enabled && isDisabled(el)) return { blocked: "disabled" };
   const top = shape.getBoundingClientRect().top;
   const offsets = String(scrollOffsets(shape));
-  const first = scroll ? null : pointOn(el, loosely);
+  const first = scroll ? null : pointOn(el, loosely, wordsIn());
   const firstHolds = first && !("blocked" in first) ? watchHitTest(el) : null;
   if (!firstHolds) {
     const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
-    shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
+        shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    const range = wordsIn();
+    if (range) scrollToWords(range, el);
   }
   const reached = String(scrollOffsets(shape));
   const scrolled = scroll || reached !== offsets;
@@ -124,10 +158,30 @@ export async function aim(el, { enabled, loosely, attempt, scroll }) {
   }
   if (mayMove(shape) && (await isMoving(shape))) return { blocked: "moving" };
   if (!el.isConnected) return { blocked: "detached" };
-  const point = first && firstHolds?.() ? first : pointOn(el, loosely);
+  const point = first && firstHolds?.() ? first : pointOn(el, loosely, wordsIn());
   if ("blocked" in point) return point;
   const { x, y, width, height } = shape.getBoundingClientRect();
   return { point, box: { x, y, width, height }, scrolledBy: scrolled ? top - y : 0 };
+}
+
+/** Words that an ellipsis has cut off lie outside their element. @param {Element} el @param {string} words */
+function visibleRange(el, words) {
+  const [range] = rangesOf(el, words);
+  const [box] = range?.getClientRects() ?? [];
+  const [own, isCut] = [el.getBoundingClientRect(), /hidden|clip/.test(getComputedStyle(el).overflow)];
+  const isDrawn = box?.width >= 1 && box.height >= 1 && !isOffThePage(el);
+  return isDrawn && !(isCut && (box.left >= own.right || box.top >= own.bottom)) ? range : undefined;
+}
+
+/** An element may be taller than what scrolls it. @param {Range} range @param {Element} el */
+export function scrollToWords(range, el) {
+  for (let up = /** @type {Element | null} */ (el); up; up = parentOf(up)) {
+    const isPage = up === document.scrollingElement;
+    if (!isPage && !/auto|scroll/.test(getComputedStyle(up).overflowY)) continue;
+    const [top, height] = isPage ? [0, innerHeight] : [up.getBoundingClientRect().top, up.clientHeight];
+    const offset = range.getBoundingClientRect().top - top;
+    if (offset < 0 || offset > height - 20) up.scrollBy({ top: offset - height / 2, behavior: "instant" });
+  }
 }
 
 /** The middle of what shows of `el`, scrolled to if none does. It may be covered. @param {Element} el */

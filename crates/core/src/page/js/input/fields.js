@@ -1,13 +1,14 @@
-// Reads and sets form fields. Text goes in as real input from the host; this file prepares and checks it.
+// Reads form fields. Text goes in as real input from the host; this file prepares and checks it.
 import { editorText } from "../dom/editor.js";
 import { closest, focusedElement, isEditable, isPassword, isVisible, isWithin, squash } from "../dom/flat-tree.js";
 import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "../dom/roles.js";
+import { surfaceOf } from "../dom/surfaces.js";
 import { standIn } from "../locate/query.js";
 import { nextTask } from "../settle/schedule.js";
 import { guardKeys } from "./guard.js";
 
 /** A refusal that waiting will not cure. @param {string | object} why As the host's `Unsuitable` is serialised. */
-const unsuitable = (why) => ({ unsuitable: why });
+export const unsuitable = (why) => ({ unsuitable: why });
 
 /** A label stands for its control. @param {Element} el */
 export function controlOf(el) {
@@ -23,6 +24,8 @@ function isTextField(el) {
 
 /** How a value gets into this element. @param {Element} el */
 export function fieldKind(el) {
+    const surface = surfaceOf(el);
+  if (surface) return surface.isTerminal ? "terminal" : "text";
   if (isTextField(el) || isEditable(el)) return "text";
   if (el instanceof HTMLSelectElement) return "select";
   if (el instanceof HTMLInputElement && (FORMATTED_INPUTS.has(el.type) || el.type === "range")) return "value";
@@ -32,13 +35,15 @@ export function fieldKind(el) {
 
 /** @param {Element} el */
 export function fieldText(el) {
+  const surface = surfaceOf(el);
+  if (surface) return surface.text();
   if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement)
     return el.value;
   return isEditable(el) ? editorText(el) : null;
 }
 
 /** Why `el` cannot be written to now, if it cannot. @param {Element} el */
-function unwritable(el) {
+export function unwritable(el) {
   if (!isVisible(el) && !isVisible(standIn(el))) return { blocked: "hidden" };
   if (isDisabled(el)) return { blocked: "disabled" };
   if (isReadOnly(el)) return { blocked: "readonly" };
@@ -57,29 +62,36 @@ function misfit(el, text, replace) {
   if (el instanceof HTMLInputElement && /[\r\n]/.test(text))
     return unsuitable("takes_one_line");
   if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text))
-    return unsuitable("takes_number");
+        return unsuitable("takes_number");
+  // A spin button takes any number, and makes another of it once the focus has left.
+  const [min, max] = [el.ariaValueMin, el.ariaValueMax].map((bound) => parseFloat(bound ?? ""));
+  if (el.role === "spinbutton" && text && (Number(text) < min || Number(text) > max))
+    return unsuitable({ out_of_range: { min, max } });
   return null;
 }
 
 /** Focuses `el` for typing and guards the keyboard. With `replace`, its text is selected.
  * @param {Element} el @param {string} text @param {boolean} replace */
 export async function beginTyping(el, text, replace) {
-  const problem = unwritable(el) ?? (isTextField(el) ? misfit(el, text, replace) : null);
+    const surface = surfaceOf(el);
+  const problem = unwritable(el) ?? (isTextField(el) && !surface ? misfit(el, text, replace) : null);
   if (problem) return problem;
   const host = /** @type {HTMLElement} */ (
-    isEditable(el) ? closest(el, (each) => !each.parentElement?.isContentEditable) : el
+    isEditable(el) && !surface ? closest(el, (each) => !each.parentElement?.isContentEditable) : el
   );
   const hadFocus = document.hasFocus() && isWithin(focusedElement(), host);
-  host.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  (surface?.face ?? host).scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   // A document that is editable as a whole has no element to focus.
   if (!hadFocus) (host === document.documentElement ? window : host).focus({ preventScroll: true });
   if (!isWithin(focusedElement(), host)) return { blocked: "unfocusable" };
-  if (replace || !hadFocus) await placeCaret(el, replace);
+  if (!surface && (replace || !hadFocus)) await placeCaret(el, replace);
   guardKeys(host);
-  const { x, y, width, height } = el.getBoundingClientRect();
+    const { x, y, width, height } = (surface?.face ?? el).getBoundingClientRect();
   // An editor may draw only a part of its document, so its own keys must reach the rest.
-  const byKey = el === host && isEditable(el) && el.childElementCount > 1 && (replace || !hadFocus);
-  return { box: { x, y, width, height }, before: fieldText(el), isEditor: isEditable(el), byKey };
+  const hasOwnKeys = surface ? !surface.isTerminal : el === host && isEditable(el) && el.childElementCount > 1;
+  const byKey = hasOwnKeys && (replace || !hadFocus);
+  const isEditor = isEditable(el) || !!surface;
+  return { box: { x, y, width, height }, before: fieldText(el), isEditor, isDrawnApart: !!surface, byKey };
 }
 
 /** Selects all of `el`, or puts the caret at its end. @param {Element} el @param {boolean} all */
@@ -99,7 +111,7 @@ async function placeCaret(el, all) {
 /** Sends the `change` that leaving the field would, and drops the browser's own when the focus does leave.
  * @param {Element} el */
 export function commit(el) {
-  if (!isTextField(el)) return;
+  if (!isTextField(el) || surfaceOf(el)) return;
   const { value } = el;
   el.dispatchEvent(new Event("change", { bubbles: true }));
   const left = new AbortController();
@@ -109,77 +121,9 @@ export function commit(el) {
   el.addEventListener("blur", () => left.abort(), { once: true });
 }
 
-/** @param {Element} el */
-function announce(el) {
-  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  el.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
-/** @type {Record<string, string>} */
-const FORMATS = {
-  color: "#rrggbb",
-  date: "YYYY-MM-DD",
-  "datetime-local": "YYYY-MM-DDTHH:MM",
-  month: "YYYY-MM",
-  time: "HH:MM",
-  week: "YYYY-Www",
-};
-
-/** Sets a field that has no text to type into. @param {HTMLInputElement} el @param {string} value */
-export function setValue(el, value) {
-  const problem = unwritable(el);
-  if (problem) return problem;
-  // A copy shows what the browser would make of the value, with no harm done.
-  const trial = /** @type {HTMLInputElement} */ (el.cloneNode());
-  trial.value = value;
-  if (el.type === "range" && (value.trim() === "" || Number(trial.value) !== Number(value))) {
-    return unsuitable({ off_step: { min: el.min || "0", max: el.max || "100", step: el.step || "1" } });
-  }
-  if (el.type === "color" ? trial.value !== value.toLowerCase() : value && !trial.value) {
-    return unsuitable({ wrong_format: { format: FORMATS[el.type] } });
-  }
-  if (trial.validity.rangeUnderflow || trial.validity.rangeOverflow)
-    return unsuitable({ invalid: { message: trial.validationMessage } });
-  el.scrollIntoView({ block: "nearest", behavior: "instant" });
-  el.focus({ preventScroll: true });
-  el.value = value;
-  announce(el);
-  return { wanted: trial.value };
-}
-
-/** Chooses options by label, or failing that by value. @param {HTMLSelectElement} el @param {string[]} wanted */
-export function chooseOptions(el, wanted) {
-  const problem = unwritable(el);
-  if (problem) return problem;
-  if (!el.multiple && wanted.length !== 1) return unsuitable("takes_one_option");
-  const options = [...el.options];
-  /** @type {HTMLOptionElement[]} */
-  const chosen = [];
-  for (const text of wanted) {
-    /** @type {((option: HTMLOptionElement) => boolean)[]} */
-    const tests = [
-      (o) => squash(o.label) === squash(text),
-      (o) => o.value === text,
-      (o) => squash(o.label).toLowerCase() === squash(text).toLowerCase(),
-    ];
-    const fits = tests.map((test) => options.filter(test)).find((found) => found.length);
-    if (!fits) return { missing: text, options: options.map((option) => squash(option.label)) };
-    if (new Set(fits.map((option) => option.value)).size > 1) {
-      return unsuitable({ ambiguous_option: { values: fits.map((option) => option.value) } });
-    }
-    if (fits[0].matches(":disabled")) return unsuitable("option_disabled");
-    chosen.push(fits[0]);
-  }
-  standIn(el).scrollIntoView({ block: "nearest", behavior: "instant" });
-  el.focus({ preventScroll: true });
-  if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
-  else el.selectedIndex = chosen[0].index;
-  announce(el);
-  return { chosen: options.filter((option) => chosen.includes(option)).map((option) => squash(option.label)) };
-}
-
-/** Where a slider or a spin button that the page draws itself stands. @param {Element} el */
+/** Where a slider, or a spin button that the page draws itself, stands. @param {Element} el */
 function rangeState(el) {
+  if (el instanceof HTMLInputElement && el.type === "range") return { now: el.valueAsNumber };
   const [now, min, max] = [el.ariaValueNow, el.ariaValueMin, el.ariaValueMax].map((value) => parseFloat(value ?? ""));
   return el.matches("[role=slider],[role=spinbutton]") && Number.isFinite(now) ? { now, min, max } : null;
 }
@@ -198,8 +142,9 @@ export function fieldState(el) {
     selected,
     multiple,
     radio,
-    isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
-    searches: (isTextField(el) || isEditable(el)) && !isReadOnly(el),
+        isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
+    mayOpenList: el.matches("input:is([list],[type=search],[autocomplete=off]),[aria-autocomplete],[aria-haspopup=true],[aria-haspopup=menu]"),
+    hasDatalist: el instanceof HTMLInputElement && !!el.list,
     range: rangeState(el),
     disabled: isDisabled(el),
     origin,

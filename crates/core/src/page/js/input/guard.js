@@ -2,12 +2,15 @@
 import { closest, elementAt, focusedElement, isWithin, parentOf, shadowOf } from "../dom/flat-tree.js";
 import { isControl, pointOn, reaches } from "./aim.js";
 import { watchHitTest } from "./hit-test.js";
+import { notePress } from "./press.js";
 
 /**
  * @typedef {object} Guard
  * @property {Element} el
  * @property {Set<string>} arrived  The types of event that reached it.
  * @property {Element | null} stray Where stopped input would have gone.
+ * @property {Map<string, Event>} latest  The last event of each type, wherever it went.
+ * @property {boolean} [stayedAtLabel] A click on its label was not passed on to it.
  * @property {number} keys
  * @property {() => boolean} [hitTestHolds] Whether the point that was aimed at is still known to reach it.
  * @property {AbortController} end
@@ -27,12 +30,13 @@ export function disarm() {
 function arm(el, types, allows) {
   disarm();
   /** @type {Guard} */
-  const own = (guard = { el, arrived: new Set(), stray: null, keys: 0, end: new AbortController() });
+  const own = (guard = { el, arrived: new Set(), latest: new Map(), stray: null, keys: 0, end: new AbortController() });
   let last = performance.now();
   const listener = (/** @type {Event} */ event) => {
     if (!event.isTrusted) return;
     if (event.timeStamp - last > MAX_IDLE_MS) return own.end.abort();
     last = performance.now();
+    own.latest.set(event.type, event);
     if (allows(event, own)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -48,16 +52,21 @@ function targetOf(event) {
   return event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();
 }
 
-const POINTER_EVENTS =
-  "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop".split(" ");
+const POINTER_EVENTS = [
+  ..."pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" "),
+  ...["touchend", "dragover", "drop"],
+];
 
 /** @param {Element} el */
 export function guardPointer(el) {
   const armed = arm(el, POINTER_EVENTS, (event, own) => {
     const target = targetOf(event);
-    const pressed = own.arrived.has("pointerdown");
+        const pressed = own.arrived.has("pointerdown");
+    // Chrome passes a click on a label on as a second one.
+    if (event.type === "click" && el.matches("input[type=checkbox],input[type=radio]"))
+      own.stayedAtLabel = own.stayedAtLabel !== false && target !== el;
     if (reaches(target, el, true) && !(own.stray && !pressed)) return !!own.arrived.add(event.type);
-    if (event.type === "pointermove" || event.type === "drop") return true;
+    if (/^(pointermove|dragover|drop)$/.test(event.type)) return true;
     // After a good press the page may have put anything under the pointer. Only another control is kept from it.
     const control = closest(target, isControl);
     const forwarded = el instanceof HTMLLabelElement || el.querySelector("label") || el.closest("label");
@@ -66,6 +75,7 @@ export function guardPointer(el) {
     return false;
   });
   armed.hitTestHolds = watchHitTest(el);
+  notePress(el);
 }
 
 /** Watches without stopping anything, for a hover or the start of a drag. @param {Element} el */

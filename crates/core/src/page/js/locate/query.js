@@ -2,6 +2,7 @@
 import { UNDRAWN, allElements, closest, imageOf, isVisible, parentOf, shadowOf, squash } from "../dom/flat-tree.js";
 import { labelsOf, labelsText, nameOf } from "../dom/names.js";
 import { INTERACTIVE, hasAuthorName, roleOf } from "../dom/roles.js";
+import { faceOf } from "../dom/surfaces.js";
 import { TEST_IDS } from "./attributes.js";
 import { entryOf } from "./refs.js";
 
@@ -129,5 +130,5 @@ export function search({ by, value, name, exact }) {
 
 /** A control that is hidden behind a styled label is used through the label, and a map's area through its picture. @param {Element} el */
 export function standIn(el) {
-  return labelsOf(el).find(isVisible) ?? imageOf(el) ?? el;
+  return faceOf(el) ?? labelsOf(el).find(isVisible) ?? imageOf(el) ?? el;
 }

@@ -1,7 +1,7 @@
-// Builds files inside a browser that cannot read our disk, and gives them to an input.
+// Builds files inside a browser that cannot read our disk, and gives them to an input or drops them.
 
-/** @param {HTMLInputElement} input */
-export function createFileReceiver(input) {
+/** @param {Element} target */
+export function createFileReceiver(target) {
   /** @type {Uint8Array<ArrayBuffer>[][]} */
   const contents = [];
   return {
@@ -17,9 +17,17 @@ export function createFileReceiver(input) {
       const transfer = new DataTransfer();
       files.forEach((file, index) => transfer.items.add(new File(contents[index] ?? [], file.name, file)));
       contents.length = 0;
-      input.files = transfer.files;
-      input.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-      input.dispatchEvent(new Event("change", { bubbles: true }));
+            if (target instanceof HTMLInputElement && target.type === "file") {
+        target.files = transfer.files;
+        target.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+        return target.dispatchEvent(new Event("change", { bubbles: true }));
+      }
+      const init = { dataTransfer: transfer, bubbles: true, cancelable: true, composed: true };
+      const isTaken = (/** @type {string} */ type) => !target.dispatchEvent(new DragEvent(type, init));
+      isTaken("dragenter");
+      const isAccepted = isTaken("dragover");
+      isTaken(isAccepted ? "drop" : "dragleave");
+      return isAccepted;
     },
   };
 }

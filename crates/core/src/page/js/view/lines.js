@@ -11,6 +11,8 @@ export const BREAK = "\n";
 /** The edge of an inline box. It parts words, but not a word from its punctuation. */
 export const GAP = "\u2063";
 
+export const ON_CANVAS = "drawn on a canvas; read it with screenshot";
+
 /** Ids are given after the walk. Until then, this marks the lines that will get one. */
 const PENDING = -1;
 
@@ -28,6 +30,12 @@ export function optionLines(select) {
       line.states = statesOf(option, "option");
       return line;
     });
+}
+
+/** A terminal has a line for each of its own, so that a diff holds only its new output. @param {string | null} text */
+export function terminalLines(text) {
+  if (text === null) return [newLine("note", "", ON_CANVAS, null)];
+  return text.split("\n").flatMap((row) => (row.trim() ? newLine("text", "", row.trimEnd(), null) : []));
 }
 
 /** Turns running text into lines. @param {Part[]} list @param {boolean} pre */
@@ -72,7 +80,10 @@ export function prune(line, hasRef) {
       !holdsControl(child) &&
       !child.children.length &&
       (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
-    line.children = line.children.filter((child) => !repeats(child));
+        // The parts of a web component's button inherit its cursor, or set it again.
+    const isOwnPart = (/** @type {Line} */ child) =>
+      /^(button|link)$/.test(line.role) && child.role === "clickable" && !child.name && !child.children.length;
+    line.children = line.children.filter((child) => !repeats(child) && !isOwnPart(child));
   }
   const [only] = line.children.length === 1 ? line.children : [];
   if (only?.role === "text" && !line.value) {

@@ -15,9 +15,10 @@ import {
 import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
 import { alreadyRead, nameOf } from "../dom/names.js";
 import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
+import { surfaceOf } from "../dom/surfaces.js";
 import { register, registerAfterReply, releaseRemoved } from "../locate/refs.js";
 import { isClickable, listening, reactingRole } from "./clickable.js";
-import { BREAK, GAP, joinText, newLine, optionLines, prune } from "./lines.js";
+import { BREAK, GAP, ON_CANVAS, joinText, newLine, optionLines, prune, terminalLines } from "./lines.js";
 
 /**
  * @typedef {object} Line
@@ -83,6 +84,8 @@ export function linesOf(el) {
 
 /** @param {Element} el */
 function controlState(el) {
+  const surface = surfaceOf(el);
+  if (surface) return surface.text() ?? "";
   const { value, checked, indeterminate, selectedOptions } = /** @type {HTMLInputElement & HTMLSelectElement} */ (el);
   return `${checked} ${indeterminate} ${value} ${selectedOptions ? [...selectedOptions].map((o) => o.index) : ""}`;
 }
@@ -167,8 +170,17 @@ function build(el, style, plain, inherited) {
   if (total) line.states.push(`total=${total}`);
   if (reacts && role) line.states.push("clickable");
   line.children = tag === "select" && el instanceof HTMLSelectElement ? optionLines(el) : joinText(inner, pre);
-  if (tag !== "a" && tag !== "button" && "value" in el && "form" in el) controls.set(el, controlState(el));
-  const wantsRef = INTERACTIVE.has(shown) || reacts || marked || (line.name !== "" && shown !== "iframe");
+    const surface = shown === "textbox" && surfaceOf(el);
+  if (surface && surface.isTerminal) {
+    line.states.push("terminal");
+    line.children = terminalLines(surface.text());
+  }
+  // A small canvas is an icon or a sparkline.
+  const isDrawing = tag === "canvas" && !surface && !el.closest(".xterm") && el.clientWidth >= 100 && el.clientHeight >= 100;
+  if (isDrawing) line.children.unshift(newLine("note", "", ON_CANVAS, null));
+  if (surface || (tag !== "a" && tag !== "button" && "value" in el && "form" in el)) controls.set(el, controlState(el));
+  const isNamed = line.name !== "" && shown !== "iframe";
+  const wantsRef = INTERACTIVE.has(shown) || reacts || marked || isNamed || isDrawing;
   if (wantsRef) wantRefs.push(line);
   else line.id = 0;
   // A code sample is read whole, with its links listed after it.
@@ -179,7 +191,7 @@ function build(el, style, plain, inherited) {
 
 /** @param {Element} el @param {string | null} role */
 function isLeaf(el, role) {
-  if (role === "textbox" || role === "searchbox" || role === "spinbutton") return isEditable(el) || "value" in el;
+  if (role === "textbox" || role === "searchbox" || role === "spinbutton") return isEditable(el) || "value" in el || !!surfaceOf(el);
   return role === "iframe" || /^(select|input|progress|meter|video|audio|math)$/.test(el.localName);
 }
 

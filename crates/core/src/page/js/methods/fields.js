@@ -1,0 +1,104 @@
+// What the host asks in order to type, choose and use the clipboard.
+import { offerPaste } from "../dom/editor.js";
+import { focusedElement, isWithin } from "../dom/flat-tree.js";
+import { activity, catchUp } from "../dom/mutations.js";
+import { acted, actOn, cornersOf, describeTarget, elementFor, outward } from "../host/elements.js";
+import { awaitClipboardEvent, copySelection, pasteAtCaret, takeClipboardText } from "../input/clipboard.js";
+import { beginTyping, commit, controlOf, fieldState, fieldText } from "../input/fields.js";
+import { disarm, guard } from "../input/guard.js";
+import { beginChoosing, endChoosing, listState, scrollList } from "../input/lists.js";
+import { chooseOptions, setValue, thumbOf } from "../input/native-values.js";
+import { selectWords } from "../input/selection.js";
+import { acknowledge, entries } from "../locate/refs.js";
+import { watchField } from "../outcome/late-change.js";
+import { noteInsertion } from "../settle/quiet.js";
+import { nextTask } from "../settle/schedule.js";
+import { refresh } from "../view/tree.js";
+
+/** An element that may have been drawn again. @param {number} id */
+function redrawn(id) {
+  if (!entries[id - 1].el?.isConnected) refresh(false);
+  return elementFor(id);
+}
+
+/** The list in hand. Its name often changes with its choice, which would end its ref. @type {Element | null} */
+let list = null;
+
+/** @param {number} id */
+const listFor = (id) => (list?.isConnected ? list : (list = redrawn(id)));
+
+export const fieldMethods = {
+  /** @param {number} id */
+  field(id) {
+    const control = controlOf(elementFor(id));
+    watchField(control);
+    return [describeTarget(control), fieldState(control)];
+  },
+  /** A field's state once the page has answered the input. @param {number} id */
+  async fieldLater(id) {
+    await nextTask();
+    return fieldState(redrawn(id));
+  },
+  /** @param {number} id @param {string} text @param {boolean} replace */
+  async beginTyping(id, text, replace) {
+    const el = actOn(id);
+    if (replace) noteInsertion(el);
+    const begun = await beginTyping(el, text, replace);
+    catchUp();
+    acted.changes = activity.count;
+    return "box" in begun ? { ...begun, points: cornersOf(begun.box) } : begun;
+  },
+  /** @param {number} id @param {string} text */
+  paste(id, text) {
+    acted.hasPasted = true;
+    return offerPaste(elementFor(id), text);
+  },
+  /** What the field holds once the page has answered the input. @param {boolean} change */
+  async endTyping(change) {
+    disarm();
+    if (change && guard && !guard.stray) commit(guard.el);
+    await nextTask();
+    const el = acted.on?.isConnected ? acted.on : focusedElement();
+    const full =
+      el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement
+        ? el.maxLength >= 0 && el.value.length >= el.maxLength
+        : false;
+    return {
+      text: el && fieldText(el),
+      handedOver: !!guard && !isWithin(el, guard.el),
+      full,
+      pageChanged: activity.count > acted.changes,
+    };
+  },
+  /** @param {number} id @param {string} words @param {number | null} nth */
+  selectWords: (id, words, nth) => selectWords(actOn(id), words, nth),
+  selectedText: () => String(getSelection()),
+
+  /** @param {number} id @param {string} value */
+  setValue: (id, value) => setValue(/** @type {HTMLInputElement} */ (actOn(id)), value),
+  /** @param {number} id */
+  thumb(id) {
+    const point = thumbOf(elementFor(id));
+    return point && outward(point);
+  },
+  /** @param {number} id @param {string[]} wanted */
+  choose: (id, wanted) => chooseOptions(/** @type {HTMLSelectElement} */ (actOn(id)), wanted),
+
+  /** @param {number} id */
+  beginChoosing: (id) => beginChoosing((list = actOn(id))),
+  /** @param {number} id */
+  listState: (id) => listState(listFor(id)),
+  /** @param {number} id @param {boolean} toTop */
+  scrollList: (id, toTop) => scrollList(listFor(id), toTop),
+  blur: () => /** @type {HTMLElement | null} */ (focusedElement())?.blur(),
+  /** Goes back to the list after input to its options, which may have renamed it. */
+  resume() {
+    if (list?.isConnected) acknowledge((acted.on = list), acted.route);
+  },
+  endChoosing,
+
+  awaitClipboardEvent,
+  takeClipboardText,
+  copySelection,
+  pasteAtCaret,
+};
