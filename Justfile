@@ -74,6 +74,11 @@ miniwob *tasks: (setup "miniwob")
     cargo build --locked --workspace
     @node tests/miniwob/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" .tools/miniwob/miniwob/html "$@"
 
+# Do whole jobs in eight real apps: `apps [--rounds N] [--verbose] [--serve] [APP...]`
+apps *options: (setup "apps")
+    cargo build --locked --workspace
+    @node tests/apps/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" "$@"
+
 # Bundle the page scripts into crates/*/bundles/, after a change to their sources
 bundle: (setup "bundle")
     @node scripts/bundle.js

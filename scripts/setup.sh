@@ -143,6 +143,11 @@ if [ "${1:-}" = test ]; then
 elif [ "${1:-}" = miniwob ]; then
   need pip3 python3-pip python
   need npm "nodejs npm" node
+elif [ "${1:-}" = apps ]; then
+  need npm "nodejs npm" node
+  python3 -c 'import ensurepip' 2>/dev/null || { debian+=(python3-venv); brew+=(python); }
+  [ "$(php -m 2>/dev/null | grep -cxE 'intl|mbstring|pdo_sqlite|xml')" = 4 ] ||
+    { debian+=(php-cli php-intl php-mbstring php-sqlite3 php-xml); brew+=(php); }
 elif [ "${1:-}" = bundle ]; then
   need npm "nodejs npm" node
 fi
@@ -150,6 +155,11 @@ install_packages
 
 case "${1:-}" in
   bundle) install_npm . "the linters and test packages" ;;
+  apps)
+    install_npm . "the linters and test packages"
+    install_npm tests/apps "Ant Design, AG Grid, MUI and react-select"
+    scripts/setup-apps.sh
+    ;;
   fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;
   release)
     install_tool cargo-deny cargo install --quiet --locked --debug --root .tools cargo-deny

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs the apps of `./x apps` into .tools/apps, and prepares those whose first start is slow.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+sites="$PWD/tests/apps/sites"
+mkdir -p .tools/apps
+cd .tools/apps
+apps="$PWD"
+
+if ! cmp -s "$sites/../requirements.txt" python/requirements.txt; then
+  echo "setup: installing Django, Wagtail, JupyterLab and Streamlit into .tools/"
+  python3 -m venv python
+  python/bin/pip install --quiet --disable-pip-version-check --requirement "$sites/../requirements.txt"
+  cp "$sites/../requirements.txt" python/
+fi
+
+if [ ! -x code-server/bin/code-server ]; then
+  command -v micromamba >/dev/null || { echo "setup: please install micromamba, which installs code-server" >&2; exit 1; }
+  echo "setup: installing code-server into .tools/"
+  micromamba create --quiet --yes --prefix "$apps/code-server" --channel conda-forge code-server=4.114.0
+fi
+
+# Unpacked and not installed, as the package would bring a web server and start it.
+if [ ! -e mediawiki/usr/share/mediawiki/extensions/VisualEditor ]; then
+  command -v apt-get >/dev/null || { echo "setup: MediaWiki comes from Debian's package, which needs apt" >&2; exit 1; }
+  echo "setup: unpacking MediaWiki into .tools/"
+  apt-get download -qq mediawiki mediawiki-classes 2>/dev/null
+  for package in mediawiki*.deb; do dpkg --extract "$package" mediawiki; done
+  rm mediawiki*.deb
+  (cd mediawiki/usr/share/mediawiki && rm extensions config images LocalSettings.php && ln -s extensions-core extensions)
+fi
+
+if ! cmp -s "$sites/wagtail_article.py" wagtail/wagtail_article.py; then
+  echo "setup: making a Wagtail site in .tools/"
+  rm -rf wagtail
+  python/bin/wagtail start news >/dev/null
+  mv news wagtail
+  cd wagtail
+  cat "$sites/wagtail_article.py" >>home/models.py
+  printf 'WAGTAIL_ENABLE_UPDATE_CHECK = False\nWAGTAIL_GRAVATAR_PROVIDER_URL = None\n' >>news/settings/base.py
+  "$apps/python/bin/python" manage.py makemigrations --verbosity 0
+  "$apps/python/bin/python" manage.py migrate --verbosity 0
+  cp "$sites/wagtail_article.py" .
+fi

@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+
+export default {
+  async "Filter 10,000 rows, and edit a number and a list in the one left"(agent, app) {
+    const grid = await agent.open("/");
+    const left = await agent.fill(grid.the("textbox", "Part Filter Input"), "Part 7312");
+    const editor = await agent.click(left.the("gridcell", "544"), { count: 2 });
+    await agent.fill(editor.the("spinbutton"), 12, { submit: true });
+    const list = await agent.click(left.the("gridcell", "Active"), { count: 2 });
+    await agent.select(list.the("combobox"), "Retired");
+    assert.deepEqual(app.saved.at(-1), { part: "Part 7312", stock: 12, state: "Retired" });
+  },
+
+  async "Sort by a column, scroll to a far row, and edit it"(agent, app) {
+    const grid = await agent.open("/");
+    await agent.click(grid.the("clickable", "Stock"));
+    // Each stock is had by ten parts, so this is the 205th row.
+    await agent.act("scroll", { selector: grid.the("grid"), until: 'text="Part 4460"' });
+    const row = (await agent.see()).the("gridcell", "Part 4460").parent;
+    const editor = await agent.click(row.the("gridcell", "20"), { count: 2 });
+    await agent.fill(editor.the("spinbutton"), 21, { submit: true });
+    assert.deepEqual(app.saved.at(-1), { part: "Part 4460", stock: 21, state: "Active" });
+  },
+};
