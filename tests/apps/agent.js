@@ -72,6 +72,9 @@ export function says(reply, pattern) {
 /** A PNG of 1 by 1 pixel. Bytes after its end make each file differ. @param {string} tail */
 export const picture = (tail) =>
   Buffer.concat([
-    Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC", "base64"),
+    Buffer.from(
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC",
+      "base64",
+    ),
     Buffer.from(tail),
   ]);

@@ -30,7 +30,10 @@ async function start(name) {
 function useNewHome() {
   const home = mkdtempSync(join(root, "home-"));
   const resolver = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
-  writeFileSync(join(home, "config.toml"), `[browser]\nargs = ["${resolver}"]\n[files]\nroots = ["${resolve(root)}"]\n`);
+  writeFileSync(
+    join(home, "config.toml"),
+    `[browser]\nargs = ["${resolver}"]\n[files]\nroots = ["${resolve(root)}"]\n`,
+  );
   Object.assign(process.env, { TABWRIGHT_HOME: home, TABWRIGHT_HEADLESS: "1", TABWRIGHT_KEY: "ab".repeat(32) });
 }
 
@@ -44,7 +47,9 @@ async function doJobs(name, app, round) {
       if (failure || options.verbose) console.log(agent.log.join("\n"), failure ?? "");
       if (failure) process.exitCode = 1;
       const seconds = ((Date.now() - started) / 1000).toFixed(1);
-      console.log(`| ${name} | ${title} | ${agent.calls} | ${agent.bytes} | ${seconds} | ${failure ? "FAILED" : "done"} |`);
+      console.log(
+        `| ${name} | ${title} | ${agent.calls} | ${agent.bytes} | ${seconds} | ${failure ? "FAILED" : "done"} |`,
+      );
     });
   }
 }

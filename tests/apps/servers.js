@@ -35,7 +35,12 @@ async function freePort() {
 async function launch(folder, command, env, port) {
   port ??= await freePort();
   const [program, ...args] = command.map((word) => word.replace("$PORT", port));
-  const child = spawn(program, args, { cwd: folder, env: { ...process.env, HOME: folder, ...env }, detached: true, stdio: "ignore" });
+  const child = spawn(program, args, {
+    cwd: folder,
+    env: { ...process.env, HOME: folder, ...env },
+    detached: true,
+    stdio: "ignore",
+  });
   running.push(child);
   const [origin, deadline] = [`http://127.0.0.1:${port}`, Date.now() + START_TIMEOUT_MS];
   while (!(await fetch(origin, { redirect: "manual" }).catch(() => null))) {
@@ -47,14 +52,18 @@ async function launch(folder, command, env, port) {
 
 /** @param {string} database @returns {(query: string) => any[][]} */
 function rowsOf(database) {
-  const script = "import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))";
+  const script =
+    "import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))";
   return (query) => JSON.parse(execFileSync(PYTHON, ["-c", script, database, query], { encoding: "utf8" }));
 }
 
 /** @param {string} folder @param {string[]} manage @param {string[][]} preparations */
 async function djangoSite(folder, manage, preparations) {
   const env = { ...process.env, DJANGO_SUPERUSER_PASSWORD: PASSWORD };
-  for (const args of [...preparations, ["createsuperuser", "--noinput", "--username", USER, "--email", "a@example.com"]])
+  for (const args of [
+    ...preparations,
+    ["createsuperuser", "--noinput", "--username", USER, "--email", "a@example.com"],
+  ])
     execFileSync(PYTHON, [...manage, ...args], { cwd: folder, env });
   const origin = await launch(folder, [PYTHON, ...manage, "runserver", "--noreload", "127.0.0.1:$PORT"]);
   return { origin, rows: rowsOf(join(folder, "db.sqlite3")) };
@@ -63,7 +72,13 @@ async function djangoSite(folder, manage, preparations) {
 /** A page of `sites/pages`, behind a server that keeps what the page saves. @param {string} name */
 const bundledPage = (name) => async (/** @type {string} */ folder) => {
   const define = { "process.env.NODE_ENV": '"production"' };
-  await build({ entryPoints: [join(SITES, "pages", name)], outfile: join(folder, "page.js"), bundle: true, jsx: "automatic", define });
+  await build({
+    entryPoints: [join(SITES, "pages", name)],
+    outfile: join(folder, "page.js"),
+    bundle: true,
+    jsx: "automatic",
+    define,
+  });
   const html = `<!doctype html><meta charset="utf-8"><title>${name}</title><link rel="icon" href="data:,">
     <main style="max-width: 600px; font-family: sans-serif"></main><script src="page.js"></script>`;
   const saved = [];
@@ -81,8 +96,18 @@ const bundledPage = (name) => async (/** @type {string} */ folder) => {
 export const SERVERS = {
   django(folder) {
     cpSync(join(SITES, "django"), folder, { recursive: true });
-    writeFileSync(join(folder, "manage.py"), 'import os; os.environ["DJANGO_SETTINGS_MODULE"] = "settings"; import django.__main__ as main; main.management.execute_from_command_line()');
-    return djangoSite(folder, ["manage.py"], [["migrate", "--run-syncdb"], ["shell", "--command", "import seed"]]);
+    writeFileSync(
+      join(folder, "manage.py"),
+      'import os; os.environ["DJANGO_SETTINGS_MODULE"] = "settings"; import django.__main__ as main; main.management.execute_from_command_line()',
+    );
+    return djangoSite(
+      folder,
+      ["manage.py"],
+      [
+        ["migrate", "--run-syncdb"],
+        ["shell", "--command", "import seed"],
+      ],
+    );
   },
   wagtail(folder) {
     cpSync(join(TOOLS, "wagtail"), folder, { recursive: true });
@@ -90,35 +115,88 @@ export const SERVERS = {
   },
   async jupyterlab(folder) {
     mkdirSync(join(folder, "work"));
-    const offline = ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"];
-    const flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=$PORT", `--IdentityProvider.token=${PASSWORD}`];
-    return { origin: await launch(join(folder, "work"), [PYTHON, "-m", "jupyterlab", ...flags, ...offline], { HOME: folder, SHELL: "/bin/sh" }) };
+    const offline = [
+      "--LabApp.news_url=None",
+      "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+      "--LabApp.extension_manager=readonly",
+    ];
+    const flags = [
+      "--no-browser",
+      "--allow-root",
+      "--ip=127.0.0.1",
+      "--port=$PORT",
+      `--IdentityProvider.token=${PASSWORD}`,
+    ];
+    return {
+      origin: await launch(join(folder, "work"), [PYTHON, "-m", "jupyterlab", ...flags, ...offline], {
+        HOME: folder,
+        SHELL: "/bin/sh",
+      }),
+    };
   },
   async streamlit(folder) {
-    const flags = ["--server.headless=true", "--server.address=127.0.0.1", "--server.port=$PORT", "--browser.gatherUsageStats=false"];
+    const flags = [
+      "--server.headless=true",
+      "--server.address=127.0.0.1",
+      "--server.port=$PORT",
+      "--browser.gatherUsageStats=false",
+    ];
     cpSync(join(SITES, "streamlit_app.py"), join(folder, "app.py"));
-    return { origin: await launch(folder, [PYTHON, "-m", "streamlit", "run", "app.py", "--server.fileWatcherType=none", ...flags]) };
+    return {
+      origin: await launch(folder, [
+        PYTHON,
+        "-m",
+        "streamlit",
+        "run",
+        "app.py",
+        "--server.fileWatcherType=none",
+        ...flags,
+      ]),
+    };
   },
   aggrid: bundledPage("aggrid.js"),
   antd: bundledPage("antd.jsx"),
   async mediawiki(folder) {
     const [root, port] = [join(TOOLS, "mediawiki/usr/share/mediawiki"), await freePort()];
     const site = ["--server", `http://127.0.0.1:${port}`, "--scriptpath", "", "--confpath", folder, "--pass", PASSWORD];
-    const parts = ["--dbtype", "sqlite", "--dbpath", folder, "--skins", "Vector", "--extensions", "VisualEditor,WikiEditor"];
+    const parts = [
+      "--dbtype",
+      "sqlite",
+      "--dbpath",
+      folder,
+      "--skins",
+      "Vector",
+      "--extensions",
+      "VisualEditor,WikiEditor",
+    ];
     execFileSync("php", [join(root, "maintenance/install.php"), ...site, ...parts, "Wiki", USER]);
     const settings = `$wgEnableUploads = true; $wgUploadDirectory = __DIR__ . "/images"; $wgPingback = false;
       $wgCacheDirectory = __DIR__ . "/cache"; $wgVisualEditorShowBetaWelcome = false;`;
     writeFileSync(join(folder, "LocalSettings.php"), settings, { flag: "a" });
     // The visual editor makes the server call itself.
     const env = { MW_CONFIG_FILE: join(folder, "LocalSettings.php"), PHP_CLI_SERVER_WORKERS: "4" };
-    return { origin: await launch(folder, ["php", "-d", "opcache.enable_cli=1", "-S", "127.0.0.1:$PORT", "-t", root], env, port) };
+    return {
+      origin: await launch(
+        folder,
+        ["php", "-d", "opcache.enable_cli=1", "-S", "127.0.0.1:$PORT", "-t", root],
+        env,
+        port,
+      ),
+    };
   },
   async codeserver(folder) {
     mkdirSync(join(folder, "project"));
-    const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override"];
+    const quiet = [
+      "--disable-telemetry",
+      "--disable-update-check",
+      "--disable-workspace-trust",
+      "--disable-getting-started-override",
+    ];
     const bin = join(TOOLS, "code-server/bin");
     const env = { PATH: `${bin}:${process.env.PATH}`, PASSWORD, SHELL: "/bin/sh", EXTENSIONS_GALLERY: "{}" };
-    return { origin: await launch(folder, [join(bin, "code-server"), "--bind-addr=127.0.0.1:$PORT", ...quiet, "project"], env) };
+    return {
+      origin: await launch(folder, [join(bin, "code-server"), "--bind-addr=127.0.0.1:$PORT", ...quiet, "project"], env),
+    };
   },
   lists: bundledPage("lists.jsx"),
 };

@@ -26,7 +26,8 @@ export default {
   async "Page through a table, tick two rows, and confirm in a pop-up"(agent, app) {
     const page = await agent.open("/");
     const third = await agent.follow(page.the(/listitem|clickable/, "3"));
-    for (const name of ["Shipment 21", "Shipment 24"]) await agent.check(third.the("cell", name).parent.the("checkbox"));
+    for (const name of ["Shipment 21", "Shipment 24"])
+      await agent.check(third.the("cell", name).parent.the("checkbox"));
     const question = await agent.click(third.the("button", "Cancel shipments"));
     says(await agent.click(question.the("button", "Yes")), /Cancelled 2 shipments/);
     assert.deepEqual(app.saved.at(-1), { cancelled: [21, 24] });

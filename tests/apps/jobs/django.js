@@ -24,7 +24,11 @@ export default {
 
   async "Give a book another author, then delete two with an action"(agent, app, round) {
     const list = await agent.signInTo("/admin/library/book/");
-    const found = await agent.turn("fill", { selector: list.the("textbox", "Search"), value: `"Almanac ${round}"`, submit: true });
+    const found = await agent.turn("fill", {
+      selector: list.the("textbox", "Search"),
+      value: `"Almanac ${round}"`,
+      submit: true,
+    });
     const book = await agent.follow(found.the("link", `Almanac ${round}0`));
     await agent.select(book.the("combobox"), "Writer 117");
     const saved = says(await agent.follow(book.the("button", "Save")), /was changed successfully/);

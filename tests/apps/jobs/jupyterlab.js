@@ -11,7 +11,7 @@ export default {
   async "Run a notebook's cell, correct its error, and save it under a name"(agent, _, round) {
     const launcher = await openLauncher(agent, `notebook${round}`);
     await agent.click(launcher.the("button", /^Python 3/));
-        await agent.waitFor("| Idle");
+    await agent.waitFor("| Idle");
     const cell = (await agent.lookFor("textbox")).the("textbox");
     await agent.fill(cell, "total = sum(range(11))\nprint(totl)");
     says(await agent.press("Control+Enter"), /NameError/);
@@ -27,7 +27,7 @@ export default {
   async "Upload a file, and count its lines in a terminal"(agent, _, round) {
     const launcher = await openLauncher(agent, `terminal${round}`);
     says(await agent.upload(launcher.the("button", "Upload Files"), `tides${round}.txt`, "a\nb\nc\n"), /tides/);
-        const again = await agent.click(launcher.the("button", /^New Launcher/));
+    const again = await agent.click(launcher.the("button", /^New Launcher/));
     const terminal = (await agent.click(again.the("button", "Terminal"))).the("textbox", /Terminal input/);
     assert(terminal.has("terminal"));
     await agent.type(terminal, `wc -l < tides${round}.txt > count${round}.txt`, { submit: true });

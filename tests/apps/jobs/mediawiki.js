@@ -3,7 +3,9 @@ import { picture, says } from "../agent.js";
 
 /** A page's source, from the wiki's API. */
 async function sourceOf(app, title) {
-  const reply = await fetch(`${app.origin}/api.php?action=parse&prop=wikitext&format=json&formatversion=2&page=${title}`);
+  const reply = await fetch(
+    `${app.origin}/api.php?action=parse&prop=wikitext&format=json&formatversion=2&page=${title}`,
+  );
   return (await reply.json()).parse.wikitext;
 }
 
@@ -22,7 +24,11 @@ export default {
     assert.equal(await sourceOf(app, `Ferry_${round}`), "The ferry leaves '''at dawn'''.");
   },
 
-  async "Upload a picture after a refused one, then find a page by suggestion and add to its source"(agent, app, round) {
+  async "Upload a picture after a refused one, then find a page by suggestion and add to its source"(
+    agent,
+    app,
+    round,
+  ) {
     const form = await agent.signInTo("/index.php?title=Special:UserLogin&returnto=Special:Upload");
     await agent.upload(form.the("button", /^Source filename/), `pier${round}.png`, "not a picture");
     const refused = says(await agent.follow(form.the("button", "Upload file")), /Alert: .*(extension|verification)/);

@@ -17,7 +17,13 @@ export default {
     await agent.check(page.the("checkbox", "Urgent"));
     says(await agent.click(page.the("button", "Place order")), new RegExp(`Ordered ${30 + round} crates`));
 
-    const placed = { customer: `Ines ${round}`, city: "Town 173", extras: ["Tracking", "Gift wrap"], crates: 30 + round, urgent: true };
+    const placed = {
+      customer: `Ines ${round}`,
+      city: "Town 173",
+      extras: ["Tracking", "Gift wrap"],
+      crates: 30 + round,
+      urgent: true,
+    };
     assert.deepEqual(JSON.parse(agent.stored("order.json")), placed);
   },
 

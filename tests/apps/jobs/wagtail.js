@@ -21,7 +21,10 @@ export default {
     const refused = says(await agent.follow(menu.the("button", "Publish")), /could not be/);
     const again = await agent.click(refused.the("tab", /^Promote/));
     await agent.fill(again.the("textbox", /^Slug/), `ferry-${round}`);
-    says(await agent.click((await agent.click(refused.the("button", "More actions"))).the("button", "Publish")), /published/);
+    says(
+      await agent.click((await agent.click(refused.the("button", "More actions"))).the("button", "Publish")),
+      /published/,
+    );
 
     const [[live, date, html]] = app.rows(
       `select live, published_on, body from home_article join wagtailcore_page on id = page_ptr_id where slug = 'ferry-${round}'`,

@@ -10,7 +10,12 @@ createGrid(main, {
   columnDefs: [
     { field: "part", filter: true, floatingFilter: true },
     { field: "stock", editable: true },
-    { field: "state", editable: true, cellEditor: "agSelectCellEditor", cellEditorParams: { values: ["Active", "Paused", "Retired"] } },
+    {
+      field: "state",
+      editable: true,
+      cellEditor: "agSelectCellEditor",
+      cellEditorParams: { values: ["Active", "Paused", "Retired"] },
+    },
   ],
   onCellValueChanged: ({ data }) => save(data),
 });

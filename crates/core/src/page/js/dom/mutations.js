@@ -118,7 +118,7 @@ function note(records) {
   if (stale.size > MAX_MARKS) {
     activity.overflowed = true;
     stale.clear();
-        dirty.clear();
+    dirty.clear();
   }
   if (records.length) for (const watcher of watchers) watcher(records);
 }

@@ -71,7 +71,7 @@ export function roleOf(el) {
 /** @param {Element} el */
 function implicitRole(el) {
   if (el.hasAttribute("contenteditable") && isEditable(el) && !isEditable(parentOf(el))) return "textbox";
-    if (el.localName !== "textarea" && surfaceOf(el)) return "textbox";
+  if (el.localName !== "textarea" && surfaceOf(el)) return "textbox";
   switch (el.localName) {
     case "body":
       return document.designMode === "on" ? "textbox" : null;

@@ -48,7 +48,9 @@ export function standInForPickers() {
     new Promise((resolve, reject) => {
       const input = Object.assign(document.createElement("input"), { type: "file" }, kind);
       input.onchange = () => resolve([...(input.files ?? [])]);
-      ended.signal.addEventListener("abort", () => reject(new DOMException("The user aborted a request.", "AbortError")));
+      ended.signal.addEventListener("abort", () =>
+        reject(new DOMException("The user aborted a request.", "AbortError")),
+      );
       input.click();
     });
   return [

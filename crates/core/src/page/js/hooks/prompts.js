@@ -32,7 +32,9 @@ export function watchPrompts(note, isUnattended) {
   return [
     ...["get", "create"].map((method) => replace(window.CredentialsContainer?.prototype, method, passkey)),
     replace(window, "print", (call) => (note("print"), isUnattended ? undefined : call())),
-    ...["getCurrentPosition", "watchPosition"].map((method) => asks(Geolocation.prototype, method, () => "geolocation")),
+    ...["getCurrentPosition", "watchPosition"].map((method) =>
+      asks(Geolocation.prototype, method, () => "geolocation"),
+    ),
     ...["read", "readText"].map((method) => asks(window.Clipboard?.prototype, method, () => "clipboard-read")),
     asks(window.Notification, "requestPermission", () => "notifications"),
     asks(window.MediaDevices?.prototype, "getUserMedia", ([wanted]) => (wanted?.video ? "camera" : "microphone")),

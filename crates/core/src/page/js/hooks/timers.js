@@ -27,7 +27,8 @@ export function followTimers(isOn) {
   function origin() {
     if (running) return running;
     const { event } = window;
-    const isDeferred = event?.target instanceof MessagePort && performance.now() - (lastInput?.timeStamp ?? -Infinity) < DEFERRAL_MS;
+    const isDeferred =
+      event?.target instanceof MessagePort && performance.now() - (lastInput?.timeStamp ?? -Infinity) < DEFERRAL_MS;
     const cause = causeOf(isDeferred ? lastInput : event);
     return cause ? { cause, generation: 0 } : null;
   }

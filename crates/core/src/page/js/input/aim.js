@@ -29,7 +29,7 @@ export function isControl(el) {
 /** Whether input that lands on `hit` is input to `el`: not to a control of its own inside `el`.
  * @param {Element | null} hit @param {Element} el @param {boolean} [loosely] Any descendant will do. */
 export function reaches(hit, el, loosely) {
-    const face = faceOf(el);
+  const face = faceOf(el);
   const standsForIt = (/** @type {Element} */ each) =>
     each === el || each === face || (each instanceof HTMLLabelElement && each.control === el);
   const first = closest(hit, (each) => standsForIt(each) || (!loosely && isControl(each)));
@@ -41,13 +41,11 @@ const SPREAD = [0.5, 0.3, 0.7, 0.1, 0.9, 0.02, 0.98];
 /** Points in the part of a shape that is in the viewport, the most central first. @param {Element | Range} shape */
 function* candidates(shape) {
   const view = { right: document.documentElement.clientWidth || innerWidth, bottom: innerHeight };
-  const boxes = (shape instanceof Range ? [...shape.getClientRects()] : boxesOf(shape))
-    .slice(0, 8)
-    .flatMap((box) => {
-      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-      const [width, height] = [Math.min(box.right, view.right) - left, Math.min(box.bottom, view.bottom) - top];
-      return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
-    });
+  const boxes = (shape instanceof Range ? [...shape.getClientRects()] : boxesOf(shape)).slice(0, 8).flatMap((box) => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [width, height] = [Math.min(box.right, view.right) - left, Math.min(box.bottom, view.bottom) - top];
+    return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
+  });
   for (const fy of SPREAD) {
     for (const fx of SPREAD)
       for (const box of boxes) yield { x: box.left + box.width * fx, y: box.top + box.height * fy };
@@ -79,7 +77,7 @@ export function pointOn(el, loosely, words) {
     for (const point of isDrawn ? candidates(shape) : []) {
       const hit = elementAt(point.x, point.y);
       if (reaches(hit, el)) return point;
-            // The rim of a wrapper that one control fills may not react, though its cursor says so.
+      // The rim of a wrapper that one control fills may not react, though its cursor says so.
       if (!onChild && !cover && isFilledBy(el, closest(hit, isControl))) return point;
       // A link in a label is no way to the label's control.
       if (isWithin(hit, el)) onChild ??= point;
@@ -128,7 +126,7 @@ const ALIGNMENTS = ["center", "end", "start"];
 
 /**
  * @param {Element} el
-  * @param {{enabled: boolean, loosely: boolean, attempt: number, scroll: boolean, words?: string}} options
+ * @param {{enabled: boolean, loosely: boolean, attempt: number, scroll: boolean, words?: string}} options
  *   `scroll` is set when a frame further out found the point hidden. `words` are those that the element was found by.
  */
 export async function aim(el, { enabled, loosely, attempt, scroll, words }) {
@@ -143,7 +141,7 @@ export async function aim(el, { enabled, loosely, attempt, scroll, words }) {
   const firstHolds = first && !("blocked" in first) ? watchHitTest(el) : null;
   if (!firstHolds) {
     const block = ALIGNMENTS[attempt % ALIGNMENTS.length];
-        shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    shape.scrollIntoView({ block, inline: "center", behavior: "instant" });
     const range = wordsIn();
     if (range) scrollToWords(range, el);
   }

@@ -24,7 +24,7 @@ function isTextField(el) {
 
 /** How a value gets into this element. @param {Element} el */
 export function fieldKind(el) {
-    const surface = surfaceOf(el);
+  const surface = surfaceOf(el);
   if (surface) return surface.isTerminal ? "terminal" : "text";
   if (isTextField(el) || isEditable(el)) return "text";
   if (el instanceof HTMLSelectElement) return "select";
@@ -59,10 +59,8 @@ function misfit(el, text, replace) {
   if (el.maxLength >= 0 && el.type !== "number" && text.length > el.maxLength) {
     return unsuitable({ too_long: { most: el.maxLength, given: text.length } });
   }
-  if (el instanceof HTMLInputElement && /[\r\n]/.test(text))
-    return unsuitable("takes_one_line");
-  if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text))
-        return unsuitable("takes_number");
+  if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) return unsuitable("takes_one_line");
+  if (el.type === "number" && !/^(-?(\d+|\d*\.\d+)(e[-+]?\d+)?)?$/i.test(text)) return unsuitable("takes_number");
   // A spin button takes any number, and makes another of it once the focus has left.
   const [min, max] = [el.ariaValueMin, el.ariaValueMax].map((bound) => parseFloat(bound ?? ""));
   if (el.role === "spinbutton" && text && (Number(text) < min || Number(text) > max))
@@ -73,7 +71,7 @@ function misfit(el, text, replace) {
 /** Focuses `el` for typing and guards the keyboard. With `replace`, its text is selected.
  * @param {Element} el @param {string} text @param {boolean} replace */
 export async function beginTyping(el, text, replace) {
-    const surface = surfaceOf(el);
+  const surface = surfaceOf(el);
   const problem = unwritable(el) ?? (isTextField(el) && !surface ? misfit(el, text, replace) : null);
   if (problem) return problem;
   const host = /** @type {HTMLElement} */ (
@@ -86,7 +84,7 @@ export async function beginTyping(el, text, replace) {
   if (!isWithin(focusedElement(), host)) return { blocked: "unfocusable" };
   if (!surface && (replace || !hadFocus)) await placeCaret(el, replace);
   guardKeys(host);
-    const { x, y, width, height } = (surface?.face ?? el).getBoundingClientRect();
+  const { x, y, width, height } = (surface?.face ?? el).getBoundingClientRect();
   // An editor may draw only a part of its document, so its own keys must reach the rest.
   const hasOwnKeys = surface ? !surface.isTerminal : el === host && isEditable(el) && el.childElementCount > 1;
   const byKey = hasOwnKeys && (replace || !hadFocus);
@@ -142,8 +140,10 @@ export function fieldState(el) {
     selected,
     multiple,
     radio,
-        isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
-    mayOpenList: el.matches("input:is([list],[type=search],[autocomplete=off]),[aria-autocomplete],[aria-haspopup=true],[aria-haspopup=menu]"),
+    isList: el.matches("[role=listbox],[role=combobox],[aria-haspopup=listbox]"),
+    mayOpenList: el.matches(
+      "input:is([list],[type=search],[autocomplete=off]),[aria-autocomplete],[aria-haspopup=true],[aria-haspopup=menu]",
+    ),
     hasDatalist: el instanceof HTMLInputElement && !!el.list,
     range: rangeState(el),
     disabled: isDisabled(el),

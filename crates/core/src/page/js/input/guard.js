@@ -61,7 +61,7 @@ const POINTER_EVENTS = [
 export function guardPointer(el) {
   const armed = arm(el, POINTER_EVENTS, (event, own) => {
     const target = targetOf(event);
-        const pressed = own.arrived.has("pointerdown");
+    const pressed = own.arrived.has("pointerdown");
     // Chrome passes a click on a label on as a second one.
     if (event.type === "click" && el.matches("input[type=checkbox],input[type=radio]"))
       own.stayedAtLabel = own.stayedAtLabel !== false && target !== el;

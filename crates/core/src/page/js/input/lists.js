@@ -1,5 +1,14 @@
 // Lists that a page draws itself. Their ARIA is often missing or a decoy, so what a person sees decides.
-import { childrenOf, closest, focusedElement, isEditable, isVisible, isWithin, parentOf, squash } from "../dom/flat-tree.js";
+import {
+  childrenOf,
+  closest,
+  focusedElement,
+  isEditable,
+  isVisible,
+  isWithin,
+  parentOf,
+  squash,
+} from "../dom/flat-tree.js";
 import { activity, catchUp, watchChanges } from "../dom/mutations.js";
 import { nameOf } from "../dom/names.js";
 import { isDisabled, isReadOnly, roleOf } from "../dom/roles.js";
@@ -75,7 +84,8 @@ function popupsOf(control) {
     /^(absolute|fixed)$/.test(getComputedStyle(el).position) ||
     el.matches("[role=listbox],[role=menu]") ||
     (el.matches("ul") && !isWithin(el, control));
-  const appeared = () => [...(touched ?? [])].map((el) => (el.isConnected ? closest(el, floats) : null)).filter(isApart);
+  const appeared = () =>
+    [...(touched ?? [])].map((el) => (el.isConnected ? closest(el, floats) : null)).filter(isApart);
   const all = /** @type {Element[]} */ ([...new Set(owned.length ? owned : appeared())]);
   return all.filter((el) => !all.some((outer) => outer !== el && isWithin(el, outer)));
 }
@@ -97,14 +107,19 @@ function optionsOf(control, popups) {
     if (found.length) return found;
   }
   const mayBeOpen = control.ariaExpanded === "true" || (control.ariaExpanded === null && touched?.size);
-  const stray = mayBeOpen ? descendants(document.documentElement).filter((el) => isOption(el) && !standing.has(el)) : [];
+  const stray = mayBeOpen
+    ? descendants(document.documentElement).filter((el) => isOption(el) && !standing.has(el))
+    : [];
   return stray.length ? stray : popups.flatMap(blocksIn);
 }
 
 /** @param {Element} option @param {Element[]} popups */
 function optionState(option, popups) {
-  const item = [option, parentOf(option)].filter((el) => el && !popups.includes(el) && el.textContent === option.textContent);
-  const isMarked = (/** @type {RegExp} */ word) => item.some((el) => [...(el?.classList ?? [])].some((name) => word.test(name)));
+  const item = [option, parentOf(option)].filter(
+    (el) => el && !popups.includes(el) && el.textContent === option.textContent,
+  );
+  const isMarked = (/** @type {RegExp} */ word) =>
+    item.some((el) => [...(el?.classList ?? [])].some((name) => word.test(name)));
   // Some lists put `aria-selected` on the option that is only highlighted.
   const isSelected = item.some((el) => el?.ariaSelected === "true") && !isMarked(/highlighted$/);
   const role = roleOf(option);
@@ -125,7 +140,9 @@ function searchBoxOf(control, popups) {
     !!el && (el.matches(TEXT_BOX) || isEditable(el)) && !isReadOnly(el) && el.checkVisibility() && !el.ariaHidden;
   const focus = focusedElement();
   const isInPopup = (/** @type {Element} */ el) =>
-    [control, ...popups].some((popup) => isWithin(el, popup) || (popup !== control && isWithin(el, parentOf(popup)?.parentElement ?? popup)));
+    [control, ...popups].some(
+      (popup) => isWithin(el, popup) || (popup !== control && isWithin(el, parentOf(popup)?.parentElement ?? popup)),
+    );
   const focused = focus && touched?.size && (isInPopup(focus) || ownedBy(focus).length) ? [focus] : [];
   const inner = [control, ...popups].flatMap((root) => [...root.querySelectorAll(TEXT_BOX)]);
   return [control, ...focused, ...inner].find(takesText);
@@ -135,7 +152,9 @@ function searchBoxOf(control, popups) {
 function widgetOf(control) {
   let widget = control;
   const holdsOthers = (/** @type {Element} */ el) =>
-    [...el.querySelectorAll(OTHER_CONTROLS)].some((other) => !isWithin(other, control) && !other.ariaHidden && isInSight(other));
+    [...el.querySelectorAll(OTHER_CONTROLS)].some(
+      (other) => !isWithin(other, control) && !other.ariaHidden && isInSight(other),
+    );
   for (let climbed = 0, up; climbed < 4 && (up = parentOf(widget)); climbed++, widget = up) {
     if (up.matches("body,main,form,fieldset,dialog,tr") || up.clientHeight > 200 || holdsOthers(up)) break;
   }
@@ -144,12 +163,14 @@ function widgetOf(control) {
 
 /** @param {Element} control */
 export function shownChoices(control) {
-    // A plain list beside the control is more likely its chips.
-  const isChips = (/** @type {Element} */ el) => el.matches("ul:not([role])") && getComputedStyle(el).position === "static";
+  // A plain list beside the control is more likely its chips.
+  const isChips = (/** @type {Element} */ el) =>
+    el.matches("ul:not([role])") && getComputedStyle(el).position === "static";
   const popups = touched ? popupsOf(control).filter((el) => !isChips(el)) : [];
   /** @param {Element} el @returns {string[]} */
   const textsIn = (el) => {
-    if (popups.includes(el) || el.matches("[role=listbox],[role=alert],[role=status],select") || isClippedAway(el)) return [];
+    if (popups.includes(el) || el.matches("[role=listbox],[role=alert],[role=status],select") || isClippedAway(el))
+      return [];
     const texts = childrenOf(el).flatMap((node) => {
       if (node instanceof Element) return textsIn(node);
       return node instanceof Text && isVisible(el) ? [squash(node.data)] : [];
@@ -179,7 +200,7 @@ export function listState(control) {
   const popups = control.ariaExpanded === "false" && !touched?.size ? [] : popupsOf(control);
   const options = optionsOf(control, popups);
   const searchBox = searchBoxOf(control, popups);
-    const suggestions = control instanceof HTMLInputElement ? [...(control.list?.options ?? [])] : [];
+  const suggestions = control instanceof HTMLInputElement ? [...(control.list?.options ?? [])] : [];
   return {
     isExpanded: control.ariaExpanded === null ? null : control.ariaExpanded === "true",
     isVisible: control.checkVisibility({ visibilityProperty: true }),

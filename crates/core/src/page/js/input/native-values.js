@@ -37,7 +37,7 @@ export function setValue(el, value) {
     return unsuitable({ invalid: { message: trial.validationMessage } });
   el.scrollIntoView({ block: "nearest", behavior: "instant" });
   el.focus({ preventScroll: true });
-    const needsKeys = el.type === "range" && approach(el, trial);
+  const needsKeys = el.type === "range" && approach(el, trial);
   if (!needsKeys) {
     el.value = value;
     announce(el);
@@ -48,7 +48,8 @@ export function setValue(el, value) {
 /** Many sliders commit only on a key or a release. So one is put a step short, if keys can take it the rest of the way.
  * @param {HTMLInputElement} el @param {HTMLInputElement} wanted A copy that has the new value. */
 function approach(el, wanted) {
-  if (el.step === "any" || el.value === wanted.value || getComputedStyle(el).writingMode !== "horizontal-tb") return false;
+  if (el.step === "any" || el.value === wanted.value || getComputedStyle(el).writingMode !== "horizontal-tb")
+    return false;
   const short = /** @type {HTMLInputElement} */ (wanted.cloneNode());
   const goesUp = wanted.valueAsNumber > el.valueAsNumber;
   short.stepDown(goesUp ? 1 : -1);
@@ -65,7 +66,8 @@ const THUMB_SIZE = 16;
 /** The middle of a slider's thumb, if a pointer can reach it. @param {Element} el */
 export function thumbOf(el) {
   const own = el.getBoundingClientRect();
-  const isThumb = (/** @type {DOMRect} */ { width, height }) => Math.min(width, height) >= 8 && Math.max(width, height) <= 64;
+  const isThumb = (/** @type {DOMRect} */ { width, height }) =>
+    Math.min(width, height) >= 8 && Math.max(width, height) <= 64;
   let [thumb, point] = [/** @type {Element | null} */ (el), { x: 0, y: own.y + own.height / 2 }];
   if (el instanceof HTMLInputElement && own.width > 64 && !isClippedAway(el)) {
     const [min, max] = [Number(el.min || 0), Number(el.max || 100)];

@@ -53,7 +53,7 @@ export function scrollWithin(el, x, y, byScreens) {
   const isPage = el === document.body || el === document.documentElement;
   const front = el ? undefined : frontScroller(vertical);
   const scrolls = (/** @type {Element} */ each) => each !== document.scrollingElement && canScroll(each, vertical);
-    // A grid or a dialog is mostly filled by what scrolls in it.
+  // A grid or a dialog is mostly filled by what scrolls in it.
   const inner = el && !isPage && !scrolls(el) ? largestScrollerIn(el, vertical) : undefined;
   const own = el && inner && areaOf(inner) > areaOf(el) / 2 ? inner : closest(el, scrolls);
   const region = front ?? (el && !isPage ? own : mainScroller(vertical));

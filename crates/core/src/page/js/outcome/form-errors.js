@@ -80,6 +80,8 @@ export function standingErrors(afterSubmit) {
   const textOf = (/** @type {Element[]} */ parts) => squash([...new Set(parts.flatMap(linesOfText))].join(" "));
   return {
     alerts: alerts.slice(0, MAX_LISTED).map((alert) => linesOfText(alert).join("\n")),
-    fields: [...byField].slice(0, MAX_LISTED).map(([field, parts]) => ({ field: describe(field), message: textOf(parts) })),
+    fields: [...byField]
+      .slice(0, MAX_LISTED)
+      .map(([field, parts]) => ({ field: describe(field), message: textOf(parts) })),
   };
 }

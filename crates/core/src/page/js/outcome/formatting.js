@@ -8,7 +8,8 @@ let before = null;
 
 /** @param {Element} editor */
 function formattingOf(editor) {
-  const describe = (/** @type {Element} */ el) => `${el.localName} ${el.getAttribute("style")} ${el.textContent?.length}`;
+  const describe = (/** @type {Element} */ el) =>
+    `${el.localName} ${el.getAttribute("style")} ${el.textContent?.length}`;
   return [...editor.querySelectorAll(FORMATTED)].map(describe).join();
 }
 

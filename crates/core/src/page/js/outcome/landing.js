@@ -40,7 +40,8 @@ function placeOf(item) {
 /** @param {Element} handle The item, or the part of it by which it is dragged. */
 export function noteLift(handle) {
   const hasWords = (/** @type {Element} */ el) => /[\p{L}\p{N}]/u.test(textOf(el));
-  const item = closest(handle, (el) => el.matches("li,tr,[draggable=true]") && hasWords(el)) ?? closest(handle, hasWords);
+  const item =
+    closest(handle, (el) => el.matches("li,tr,[draggable=true]") && hasWords(el)) ?? closest(handle, hasWords);
   lifted = item && { item, text: textOf(item), place: JSON.stringify(placeOf(item)), box: boxOf(item) };
 }
 

@@ -2,8 +2,7 @@
 import { isInSight, linesOfText } from "../dom/sight.js";
 import { catchUp, watchChanges } from "../dom/mutations.js";
 
-const LIVE =
-  "[role=alert],[role=status],[aria-live=polite],[aria-live=assertive],[class*=toast i],[class*=snackbar i]";
+const LIVE = "[role=alert],[role=status],[aria-live=polite],[aria-live=assertive],[class*=toast i],[class*=snackbar i]";
 const NO_MESSAGE =
   "dialog,input,select,textarea,[role=dialog],[role=menu],[role=listbox],[role=tooltip],[class*=tooltip i]";
 /** A longer text is content, such as a chat. */
@@ -106,7 +105,7 @@ export function takeMessages() {
 
 /** For a view of the page, which tells of all that shows. */
 export function takePassedMessages() {
-    const { passed } = takeMessages();
+  const { passed } = takeMessages();
   readBaseline();
   return passed;
 }

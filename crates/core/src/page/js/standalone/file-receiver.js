@@ -17,7 +17,7 @@ export function createFileReceiver(target) {
       const transfer = new DataTransfer();
       files.forEach((file, index) => transfer.items.add(new File(contents[index] ?? [], file.name, file)));
       contents.length = 0;
-            if (target instanceof HTMLInputElement && target.type === "file") {
+      if (target instanceof HTMLInputElement && target.type === "file") {
         target.files = transfer.files;
         target.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
         return target.dispatchEvent(new Event("change", { bubbles: true }));

@@ -28,7 +28,10 @@ export function plantHooks(token, isUnattended) {
     begin() {
       if (!isRaised()) {
         const timers = followTimers(isRaised);
-        raised = { timers, undo: [...timers.undo, ...standInForPickers(), ...(isUnattended ? [] : watchPrompts(note, false))] };
+        raised = {
+          timers,
+          undo: [...timers.undo, ...standInForPickers(), ...(isUnattended ? [] : watchPrompts(note, false))],
+        };
       }
       expiry = performance.now() + LONGEST_ACTION_MS;
       return [];

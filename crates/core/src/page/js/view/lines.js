@@ -80,7 +80,7 @@ export function prune(line, hasRef) {
       !holdsControl(child) &&
       !child.children.length &&
       (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
-        // The parts of a web component's button inherit its cursor, or set it again.
+    // The parts of a web component's button inherit its cursor, or set it again.
     const isOwnPart = (/** @type {Line} */ child) =>
       /^(button|link)$/.test(line.role) && child.role === "clickable" && !child.name && !child.children.length;
     line.children = line.children.filter((child) => !repeats(child) && !isOwnPart(child));

@@ -170,13 +170,14 @@ function build(el, style, plain, inherited) {
   if (total) line.states.push(`total=${total}`);
   if (reacts && role) line.states.push("clickable");
   line.children = tag === "select" && el instanceof HTMLSelectElement ? optionLines(el) : joinText(inner, pre);
-    const surface = shown === "textbox" && surfaceOf(el);
+  const surface = shown === "textbox" && surfaceOf(el);
   if (surface && surface.isTerminal) {
     line.states.push("terminal");
     line.children = terminalLines(surface.text());
   }
   // A small canvas is an icon or a sparkline.
-  const isDrawing = tag === "canvas" && !surface && !el.closest(".xterm") && el.clientWidth >= 100 && el.clientHeight >= 100;
+  const isDrawing =
+    tag === "canvas" && !surface && !el.closest(".xterm") && el.clientWidth >= 100 && el.clientHeight >= 100;
   if (isDrawing) line.children.unshift(newLine("note", "", ON_CANVAS, null));
   if (surface || (tag !== "a" && tag !== "button" && "value" in el && "form" in el)) controls.set(el, controlState(el));
   const isNamed = line.name !== "" && shown !== "iframe";
@@ -191,7 +192,8 @@ function build(el, style, plain, inherited) {
 
 /** @param {Element} el @param {string | null} role */
 function isLeaf(el, role) {
-  if (role === "textbox" || role === "searchbox" || role === "spinbutton") return isEditable(el) || "value" in el || !!surfaceOf(el);
+  if (role === "textbox" || role === "searchbox" || role === "spinbutton")
+    return isEditable(el) || "value" in el || !!surfaceOf(el);
   return role === "iframe" || /^(select|input|progress|meter|video|audio|math)$/.test(el.localName);
 }
 
