@@ -29,6 +29,10 @@ impl Row {
         Self { depth, role: "note".into(), value: words, ..Self::default() }
     }
 
+    pub(crate) fn pops_up(&self) -> bool {
+        matches!(self.role.as_str(), "dialog" | "alertdialog" | "menu" | "listbox")
+    }
+
     /// Rewrites the page's own words.
     pub fn redact(&mut self, redact: impl Fn(&str) -> Cow<'_, str>) {
         for part in [&mut self.name, &mut self.value, &mut self.url] {

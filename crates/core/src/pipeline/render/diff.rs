@@ -31,10 +31,9 @@ pub(super) fn brief(changes: &[Change]) -> String {
     }
     let mut popup_depth = None;
     let (popups, others): (Vec<_>, Vec<_>) = changes.iter().partition(|Change { added, row }| {
-        let pops_up = matches!(row.role.as_str(), "dialog" | "alertdialog" | "menu" | "listbox");
         popup_depth = popup_depth
             .filter(|depth| row.depth > *depth)
-            .or(pops_up.then_some(row.depth))
+            .or(row.pops_up().then_some(row.depth))
             .filter(|_| *added);
         popup_depth.is_some()
     });
