@@ -17,6 +17,7 @@ export default {
     const name = `rates${round}.py`;
     writeFileSync(join(app.folder, "project", name), "rate = 1\n");
     await agent.click(await openProject(agent, name), { count: 2 });
+    await agent.waitFor("rate = 1");
     const editor = (await agent.lookFor("rate = 1")).the("textbox");
     const code = 'def total(items):\n    if items:\n        return sum(items) * 3\n    return "none"\n';
     await agent.fill(editor, code);

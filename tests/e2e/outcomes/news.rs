@@ -133,3 +133,13 @@ fn wait_for_says_which_condition_came_and_what_changed() {
         "+ text: Failed: no stock"
     );
 }
+
+#[test]
+fn an_upload_waits_for_the_timer_that_it_sets() {
+    let (_site, agent) = open(
+        "<input type=file onchange='setTimeout(() => caption.value = this.files[0].name, 300)'><input id=caption aria-label=Caption>",
+    );
+    std::fs::write(agent.rig.work().join("tide.txt"), "Low").unwrap();
+    let reply = agent.ok("upload", json!({ "selector": "[type=file]", "files": ["tide.txt"] }));
+    assert_has!(reply, "+ textbox \"Caption\" [ref=");
+}

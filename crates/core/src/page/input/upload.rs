@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::fields::FieldKind;
@@ -81,6 +82,8 @@ impl Actor<'_> {
             } else if field.disabled {
                 return Ok(Err(Obstacle::Disabled));
             }
+            // From here on the timers that the page sets are followed, and so waited for.
+            control.ask::<IgnoredAny>("beginUpload", json!([])).await?;
             let node = NodeHandle::ObjectId(control.frame.object_of(control.id()).await?);
             Ok(Ok(Reached::Input(FileInput {
                 frame: control.frame,
