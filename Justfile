@@ -52,6 +52,17 @@ bench-scale *part: setup release
     cargo build --locked --workspace --examples
     @TABWRIGHT_TEST_BINARY="{{ released }}" "${CARGO_TARGET_DIR:-target}/debug/examples/scale" "$@"
 
+# Export tables of 10,000 and 100,000 rows, and measure the time and the daemon's memory
+bench-tables: (setup "bundle")
+    cargo build --locked --workspace
+    @node tests/bench/tables.js "${CARGO_TARGET_DIR:-target}/debug/tabwright"
+
+# Score `get_content` with `main` on a checkout of scrapinghub/article-extraction-benchmark
+bench-articles checkout: (setup "bundle")
+    cargo build --locked --workspace
+    @node tests/bench/articles.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" "$1"
+    @cd "$1" && python3 evaluate.py
+
 # Fuzz the parsers: `fuzz [SECONDS [TARGET...]]`
 fuzz *options: (setup "fuzz")
     @PATH="$PWD/.tools/bin:$PATH" scripts/fuzz.sh "$@"

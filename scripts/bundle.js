@@ -12,6 +12,7 @@ const BUNDLES = {
     "file-receiver.js": ["js/standalone/file-receiver.js", "createFileReceiver"],
     "hide-webdriver.js": ["js/standalone/hide-webdriver.js", "hideWebdriver"],
     "page-hooks.js": ["js/standalone/page-hooks.js", "plantHooks"],
+    "pdf-viewer.js": ["js/standalone/pdf-viewer.js", "readPdfBlock"],
     "point-out-listeners.js": ["js/standalone/point-out-listeners.js", "pointOutListeners"],
     "to-plain-data.js": ["js/standalone/to-plain-data.js", "toPlainData"],
     "web-storage.js": ["js/standalone/web-storage.js", "inOrigin"],

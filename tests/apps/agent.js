@@ -45,6 +45,16 @@ export class AppAgent extends Agent {
     return this.act("upload", { selector, files: [path] });
   }
 
+  /** Returns the CSV file's text. */
+  async exportTable(args) {
+    let reply = JSON.parse(
+      (await this.call("extract_table", { ...args, path: join(this.app.folder, "table.csv") }))[0],
+    );
+    while (reply.job) reply = JSON.parse((await this.call("extract_table", { job: reply.job }))[0]);
+    assert(reply.complete, reply.stopped);
+    return this.stored("table.csv");
+  }
+
   /** Opens a page that is behind a sign-in form, and returns it. */
   async signInTo(path) {
     const form = await this.open(path);

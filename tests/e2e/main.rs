@@ -23,6 +23,7 @@ mod outcomes;
 mod page_scripts;
 mod pointing;
 mod processes;
+mod reading;
 mod recording;
 mod recovery;
 mod refs;

@@ -47,8 +47,3 @@ test("a page that changes at its first chance after the view does not change wha
   assert.equal((await page.ask("resolve", first)).live, false);
   assert.equal((await page.ask("locator", second)).context.text, "Order 2");
 });
-
-test("a view brings the title, so that the host need not ask while contexts are read", async () => {
-  const page = await open(`<title>Orders</title>${ROWS}`);
-  assert.equal((await page.ask("view", null, false)).title, "Orders");
-});

@@ -102,7 +102,9 @@ class Oracle {
     const on = (control) => `${control} on ${new URL(url).pathname}`;
     for (const control of numbered(theirs))
       this.#verdicts.set(on(control), ours.delete(control) && this.#verdicts.get(on(control)) !== false);
-    for (const control of ours) this.#onlyOurs.add(on(control));
+    // An open list may put `aria-hidden` on controls that stay in plain sight. Chrome then drops them, and we do not.
+    const staysInSight = (control) => view.includes("expanded,") && this.#verdicts.get(on(control));
+    for (const control of ours) if (!staysInSight(control)) this.#onlyOurs.add(on(control));
     return view;
   }
 

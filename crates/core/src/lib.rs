@@ -31,6 +31,7 @@ pub use base::{
     Caller, Code, Config, Error, Home, Hosting, Result, config, mask, platform, schema, text,
 };
 pub use page::Input;
+pub use page::view::pdf_process::{READ_PDF_VERB, read_pdf_from_stdin};
 pub use pipeline::{Behavior, Call, Extension, Output, Peer, Reply, Secrets, Service, Tool};
 #[allow(deprecated)]
 pub use released::{NOT_MOVED, browser, files, page, security, tool};

@@ -32,6 +32,10 @@ fn main() -> ExitCode {
         return tabwright_core::browser::keeper::run()
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    if std::env::args_os().nth(1).is_some_and(|verb| verb == tabwright_core::READ_PDF_VERB) {
+        return tabwright_core::read_pdf_from_stdin()
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     tabwright_relay::host::main().unwrap_or_else(cli::main)
 }
 

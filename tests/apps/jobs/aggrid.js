@@ -21,4 +21,17 @@ export default {
     await agent.fill(editor.the("spinbutton"), 21, { submit: true });
     assert.deepEqual(app.saved.at(-1), { part: "Part 4460", stock: 21, state: "Active" });
   },
+
+  async "Export all 10,000 rows"(agent) {
+    await agent.call("navigate", { url: agent.app.origin });
+    const parts = Array.from({ length: 10000 }, (_, id) => `Part ${id},${(id * 37) % 1000},Active\n`);
+    assert.equal(await agent.exportTable({}), `Part,Stock,State\n${parts.join("")}`);
+  },
+
+  async "Export 300 rows of 30 columns, with the first pinned"(agent) {
+    await agent.call("navigate", { url: `${agent.app.origin}/?wide` });
+    const line = (cell) => `${Array.from({ length: 30 }, (_, column) => cell(column))}\n`;
+    const rows = Array.from({ length: 300 }, (_, row) => line((column) => `${row}:${column}`));
+    assert.equal(await agent.exportTable({}), line((column) => `Week ${column}`) + rows.join(""));
+  },
 };

@@ -41,4 +41,13 @@ export default {
       where b.name between 'Almanac ${round}0' and 'Almanac ${round}2'`;
     assert.deepEqual(app.rows(left), [[`Almanac ${round}0`, "Writer 117"]]);
   },
+
+  async "Export the list of books from all its pages"(agent, app) {
+    await agent.signInTo("/admin/library/book/");
+    const csv = await agent.exportTable({ selector: { ref: "#result_list" }, next: ".paginator .this-page + a" });
+    const books = app.rows(
+      "select b.name, isbn, a.name from library_book b join library_author a on a.id = author_id order by 1",
+    );
+    assert.equal(csv, `[ ],Name,ISBN,Author\n${books.map((book) => `[ ],${book}\n`).join("")}`);
+  },
 };

@@ -45,6 +45,9 @@ get {"what": "html"}
 get {"what": "value", "selector": "#field"}
 get {"what": "attr", "selector": "#link", "name": "href"}
 get_content {}
+get_content {"format": "markdown", "path": "page.md"}
+extract_table {"selector": "body"}
+extract_table {"selector": "body", "path": "rows.csv"}
 evaluate {"expression": "({ [ALL]: [ALL, location.href, document.cookie] })"}
 !evaluate {"expression": "throw new Error(ALL)"}
 !wait_for {"fn": "throw ALL", "timeout_ms": 50}

@@ -87,13 +87,16 @@ pub(crate) fn replace(path: &Path, data: &[u8]) -> Result<()> {
         if path.exists() && !path.is_file() {
             return fs::OpenOptions::new().write(true).open(path)?.write_all(data);
         }
-        let mut draft = tempfile::Builder::new()
-            .prefix(".tabwright-")
-            .tempfile_in(path.parent().unwrap_or(path))?;
+        let mut draft = draft_of(path)?;
         draft.as_file_mut().write_all(data)?;
         draft.persist(path).map(drop).map_err(|failed| failed.error)
     };
     write().map_err(Error::io("write", path))
+}
+
+/// A file beside `path`, which takes its place once it is whole.
+pub(crate) fn draft_of(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(".tabwright-").tempfile_in(path.parent().unwrap_or(path))
 }
 
 /// Follows every link in the part of `path` that exists. `None` for a dangling link, which a write would follow.

@@ -48,6 +48,7 @@ pub use script::World;
 pub(crate) use sensitive::{HiddenText, SensitiveText};
 use settle::activity::Activity;
 pub(crate) use view::screenshot::{PrintedSheet, Shot};
+pub(crate) use view::text::TextForm;
 pub use view::{Change, Outline, Row, outline};
 
 /// A main thread that is free answers a trivial script well within this.
@@ -88,8 +89,8 @@ pub struct Dialog {
 #[derive(Default)]
 struct State {
     frames: HashMap<String, Arc<Frame>>,
-    /// The sessions of cross-site frames.
-    frame_targets: Vec<Cdp>,
+    /// The sessions of cross-site frames, each with the id of the session that announced it.
+    frame_targets: Vec<(Cdp, String)>,
     /// The frames that the agent has been shown, and so is told about.
     shown: HashSet<String>,
     activity: Activity,
@@ -179,7 +180,7 @@ impl Page {
     /// The page's session, and then those of its cross-site frames.
     pub fn targets(&self) -> Vec<Cdp> {
         std::iter::once(self.cdp.clone())
-            .chain(self.state.lock().frame_targets.iter().cloned())
+            .chain(self.state.lock().frame_targets.iter().map(|(cdp, _)| cdp.clone()))
             .collect()
     }
 
@@ -263,6 +264,6 @@ impl Page {
         let mut state = self.state.lock();
         state.ended = true;
         state.frames.drain().for_each(|(_, frame)| frame.retire());
-        state.frame_targets.drain(..).for_each(|cdp| cdp.forget());
+        state.frame_targets.drain(..).for_each(|(cdp, _)| cdp.forget());
     }
 }

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
 
 use super::args::Common;
+use super::finish::Window;
 use super::reply::{WARNING, add_meta};
 use super::run::Request;
 use super::{Args, Behavior, CallHook, Output, Service, Tool};
@@ -175,6 +176,12 @@ impl Call {
 
     pub fn observe(&self) -> Observe {
         self.0.common.observe
+    }
+
+    /// `offset` and `max_chars`, for a tool that cuts its own data.
+    pub(crate) fn window(&self) -> (usize, usize) {
+        let Window { offset, max_chars, .. } = Window::for_data(self);
+        (offset.unwrap_or(0), max_chars)
     }
 
     /// Adds to the metadata, whether the call succeeds or not.

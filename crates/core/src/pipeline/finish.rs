@@ -49,15 +49,19 @@ pub(super) fn finish(
                             call.service().redact(session.as_deref(), text).into_owned()
                         });
                     }
-                    // A script at a shell wants the whole value.
-                    let window =
-                        Window::of(call, if call.caller().is_user { 0 } else { DEFAULT_MAX_CHARS });
-                    output.blocks.push(Block::Json(window.cut_json(value, &mut meta)));
+                    output
+                        .blocks
+                        .push(Block::Json(Window::for_data(call).cut_json(value, &mut meta)));
                 }
                 Body::Text { lead, header, page, start_line } => {
                     let page = from_page(&page);
                     let range =
                         Window::of(call, DEFAULT_MAX_CHARS).cut_lines(&page, start_line, &mut meta);
+                    if !call.tool().is_paged
+                        && let Some(Value::String(more)) = meta.get_mut("_more")
+                    {
+                        more.push_str(" Give that to snapshot, and do not repeat this call.");
+                    }
                     let shown = &page[range.clone()];
                     if wants_details {
                         let first = page[..range.start].matches('\n').count();
@@ -115,12 +119,17 @@ fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
 }
 
 /// The part of a long reply that the caller asked for.
-struct Window {
-    max_chars: usize,
-    offset: Option<usize>,
+pub(super) struct Window {
+    pub max_chars: usize,
+    pub offset: Option<usize>,
 }
 
 impl Window {
+    /// A script at a shell wants the whole value.
+    pub fn for_data(call: &Call) -> Self {
+        Self::of(call, if call.caller().is_user { 0 } else { DEFAULT_MAX_CHARS })
+    }
+
     fn of(call: &Call, default: usize) -> Self {
         // A reply that cannot be continued is not cut. An action's snapshot can be, by `snapshot`.
         let default = if call.tool().is_paged || call.tool().observes { default } else { 0 };
@@ -134,25 +143,29 @@ impl Window {
     fn cut_lines(&self, text: &str, start_line: usize, meta: &mut Args) -> Range<usize> {
         let total = text.chars().count();
         let line_start = |before: usize| text[..before].rfind('\n').map_or(0, |at| at + 1);
-        let start = match self.offset {
-            Some(offset) => byte_at(text, offset),
-            None if total <= self.max_chars => 0,
-            None => {
-                let in_view =
-                    text.split_inclusive('\n').take(start_line).map(str::len).sum::<usize>();
-                // Near the end, start earlier so that the reply is still full.
-                let last = byte_at(text, total - self.max_chars);
-                let last = if line_start(last) == last {
-                    last
-                } else {
-                    text[last..].find('\n').map_or(in_view, |at| last + at + 1)
-                };
-                in_view.min(last)
-            }
+        let usual_start = if total <= self.max_chars {
+            0
+        } else {
+            let in_view = text.split_inclusive('\n').take(start_line).map(str::len).sum::<usize>();
+            // Near the end, start earlier so that the reply is still full.
+            let last = byte_at(text, total - self.max_chars);
+            let last = if line_start(last) == last {
+                last
+            } else {
+                text[last..].find('\n').map_or(in_view, |at| last + at + 1)
+            };
+            in_view.min(last)
         };
+        let start = self.offset.map_or(usual_start, |offset| byte_at(text, offset));
         let mut end = start + byte_at(&text[start..], self.max_chars);
         if end < text.len() && line_start(end) > start + (end - start) / 2 {
             end = line_start(end);
+        }
+        // Whoever began at the viewport, and now reads what is above it, has seen the rest.
+        if start < usual_start && usual_start <= end {
+            end = usual_start;
+            let note = "This ends at the viewport, where a snapshot starts by default. Go on only if you have not read from there.";
+            add_meta(meta, "_note", note.into());
         }
         let first = text[..start].chars().count();
         if first > 0 && self.offset.is_none() {

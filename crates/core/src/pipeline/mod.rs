@@ -7,6 +7,7 @@ mod deadlines;
 mod details;
 mod extension;
 mod finish;
+mod jobs;
 mod opening;
 pub(crate) mod policy;
 mod redact;

@@ -15,6 +15,7 @@ use tabwright_store::Store;
 use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
+use super::jobs::{self, Jobs};
 use super::run::{self, Request};
 use super::steps::Steps;
 use super::{BrowserSupplier, Extension, Output, Peer, Secrets, StepEvent, StepKind, Tool, policy};
@@ -33,6 +34,7 @@ pub struct Service {
     pub sessions: Sessions,
     browsers: Pool,
     pub(super) steps: Steps,
+    pub(super) jobs: Jobs,
     pub(super) navigation_budgets: policy::NavigationBudgets,
 }
 
@@ -61,6 +63,7 @@ impl Service {
             sessions: Sessions::new(&home),
             browsers: Pool::default(),
             steps: Steps::new(),
+            jobs: Jobs::default(),
             navigation_budgets: Default::default(),
             resources: Resources::new(home, hosting, Box::new(read_config)),
         })
@@ -112,6 +115,17 @@ impl Service {
     }
 
     pub(super) fn run<'a>(
+        self: &Arc<Self>,
+        tool: &'a str,
+        request: Request,
+    ) -> BoxFuture<'a, Output> {
+        match self.tool(tool).filter(|tool| tool.runs_as_job) {
+            Some(tool) => jobs::run(self.clone(), tool, request).boxed(),
+            None => self.run_to_end(tool, request),
+        }
+    }
+
+    pub(super) fn run_to_end<'a>(
         self: &Arc<Self>,
         tool: &'a str,
         request: Request,

@@ -65,6 +65,7 @@ pub struct Tool {
     pub(super) grace: Option<Duration>,
     pub(super) observes: bool,
     pub(super) is_paged: bool,
+    pub(super) runs_as_job: bool,
     pub(super) aliases: Vec<(&'static str, &'static str)>,
     pub(super) unlisted: &'static [&'static str],
     pub(super) refused: Vec<(&'static str, &'static str)>,
@@ -118,6 +119,7 @@ impl Tool {
             grace: Some(Duration::from_secs(3)),
             observes: false,
             is_paged: false,
+            runs_as_job: false,
             aliases: Vec::new(),
             unlisted: &[],
             refused: Vec::new(),
@@ -240,6 +242,11 @@ impl Tool {
     /// Takes `max_chars` and `offset`.
     pub fn paged(self) -> Self {
         Self { is_paged: true, ..self }
+    }
+
+    /// Takes `wait_ms`, after which it replies that it is pending and works on, and `job`, to wait for it again.
+    pub fn runs_as_job(self) -> Self {
+        Self { runs_as_job: true, ..self }
     }
 
     /// Marks the calls in which the model supplies script for a page to run.

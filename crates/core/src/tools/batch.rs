@@ -22,7 +22,16 @@ struct Batch {
     calls: Vec<Step>,
     /// Stop at the first error. Default true.
     bail: Option<bool>,
+    /// Use text to read the replies unescaped.
+    format: Option<Format>,
     session_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Text,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +54,34 @@ async fn batch(call: Call, args: Batch) -> Result<Reply> {
         call.nested(&name, given.into()).await
     };
     let bail = args.bail != Some(false);
-    Ok(Reply::finished(run_batch(steps, bail, &**call.peer(), fits, run).await?))
+    let mut output = run_batch(steps, bail, &**call.peer(), fits, run).await?;
+    if args.format == Some(Format::Text) {
+        output.blocks[0] = Block::Text(as_text(output.value()));
+    }
+    Ok(Reply::finished(output))
+}
+
+/// Each reply as it would come by itself, under its number and name, with its metadata last.
+fn as_text(mut whole: Value) -> String {
+    let results =
+        whole["results"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+    let one = |(index, fields): (usize, &mut Args)| {
+        let mut take = |key| fields.shift_remove(key).unwrap_or_default();
+        let (name, is_ok) = (take("name"), take("ok") == true);
+        let body = match take(if is_ok { "result" } else { "error" }) {
+            // A page's text stands unquoted only between the markers that a text reply has.
+            Value::String(text) if !fields.contains_key("_untrusted") => text,
+            other => other.to_string(),
+        };
+        let meta = if fields.is_empty() { String::new() } else { format!("\n{}", json!(fields)) };
+        format!(
+            "{}. {}{}\n{body}{meta}",
+            index + 1,
+            name.as_str().unwrap_or_default(),
+            if is_ok { "" } else { " failed" }
+        )
+    };
+    results.enumerate().map(one).collect::<Vec<_>>().join("\n\n")
 }
 
 /// Runs each step, a tool's name and its arguments, with `run`. The output lists their results.

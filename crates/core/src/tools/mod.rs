@@ -4,6 +4,7 @@ mod act;
 mod batch;
 mod checkpoints;
 mod clipboard;
+mod content;
 mod cookies;
 mod downloads;
 mod kv;
@@ -14,6 +15,7 @@ mod pdf;
 mod screenshot;
 mod see;
 mod sessions;
+mod table;
 mod tabs;
 mod upload;
 mod viewport;
@@ -40,7 +42,10 @@ impl Extension for Browsing {
                     .chain(workspaces::tools())
                     .chain(navigate::tools()),
             ),
-            Tool::group("see", see::tools().into_iter().chain([screenshot::tool(), wait::tool()])),
+            Tool::group(
+                "see",
+                see::tools().into_iter().chain([screenshot::tool(), wait::tool(), table::tool()]),
+            ),
             Tool::group(
                 "act",
                 act::tools().into_iter().chain([upload::tool(), clipboard::tool(), batch::tool()]),

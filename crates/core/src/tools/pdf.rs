@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::base::Result;
+use crate::base::{Code, Error, Result};
 use crate::page::PrintedSheet;
 use crate::pipeline::{Behavior, Call, Reply, Tool};
 
 pub(super) fn tool() -> Tool {
-    Tool::new("save_pdf", "Print the page to a PDF file.", save)
+    Tool::new("save_pdf", "Print the page to a PDF file, or save the PDF that it is.", save)
         .on_tab()
         .declares(Behavior::ResizesPage)
         .declares(Behavior::UsesFiles)
@@ -42,6 +42,9 @@ async fn save(call: Call, args: Save) -> Result<Reply> {
     };
     let sheet = PrintedSheet { width_inches, height_inches, is_landscape: args.landscape };
     let page = call.page().await?;
+    if page.reading(|main| async move { main.shows_pdf().await }).await? {
+        return save_shown(&call, path).await;
+    }
     let bytes = if page.has_hidden_text(&**call.session()?, &call.tab()?.url()).await? {
         call.add_meta(
             "_note",
@@ -51,9 +54,26 @@ async fn save(call: Call, args: Save) -> Result<Reply> {
     } else {
         page.print(sheet).await?
     };
+    write(&call, path, &bytes)
+}
+
+fn write(call: &Call, path: &str, bytes: &[u8]) -> Result<Reply> {
     Ok(Reply::data(
-        json!({ "path": call.files()?.write(path, &bytes)?.to_string_lossy(), "bytes": bytes.len() }),
+        json!({ "path": call.files()?.write(path, bytes)?.to_string_lossy(), "bytes": bytes.len() }),
     ))
+}
+
+/// Saves the PDF that the tab shows, byte for byte.
+pub(super) async fn save_shown(call: &Call, path: &str) -> Result<Reply> {
+    let page = call.page().await?;
+    if page.has_hidden_text(&**call.session()?, "").await? {
+        return Err(Error::new(
+            Code::PermissionDenied,
+            "the PDF holds values that are hidden from you",
+        )
+        .hint("get_content with a path that ends in .txt saves its text without them."));
+    }
+    write(call, path, &page.main_frame()?.pdf_bytes().await?)
 }
 
 /// Text under a cover would still be in the file, and changing the page's text could change the user's data.

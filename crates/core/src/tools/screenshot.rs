@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::base::{Error, Result};
-use crate::page::{DocumentRect, Shot};
+use crate::page::{DocumentRect, Element, Shot};
 use crate::pipeline::{Behavior, Call, Output, Reply, Setback, Tool};
 
 /// Models scale anything larger down, and one oversize picture can end a conversation.
@@ -78,10 +78,35 @@ async fn screenshot(call: Call, args: Screenshot) -> Result<Reply, Setback> {
         return Err(Error::invalid("`padding` goes with `selector`").into());
     }
     let page = call.page().await?;
-    let bounds = match &args.selector {
-        Some(selector) => {
-            Some(call.actor(&page).reveal(selector, "nearest").await?.bounds().await?)
-        }
+    let subject = match &args.selector {
+        Some(selector) => Some(call.actor(&page).reveal(selector, "nearest").await?),
+        None => None,
+    };
+    if !args.full && subject.is_none() {
+        return Ok(picture(&call, &args, bbox, None).await?);
+    }
+    let spread = page.spread_out(subject.as_ref(), call.progress()).await?;
+    let reply = picture(&call, &args, None, subject.as_ref()).await;
+    if spread.scrolling_regions > 0 {
+        let regions = spread.scrolling_regions;
+        call.add_meta("_note", format!("Regions that scroll and are shown only in part: {regions}. Give one as selector for all of it."));
+    }
+    if spread.late_pictures > 0 {
+        call.warn(format!("Images that had not loaded: {}.", spread.late_pictures));
+    }
+    spread.put_back().await;
+    Ok(reply?)
+}
+
+async fn picture(
+    call: &Call,
+    args: &Screenshot,
+    bbox: Option<DocumentRect>,
+    subject: Option<&Element>,
+) -> Result<Reply> {
+    let page = call.page().await?;
+    let bounds = match subject {
+        Some(element) => Some(element.bounds().await?),
         None => None,
     };
     let layout = page.layout().await?;

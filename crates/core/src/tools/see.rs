@@ -33,7 +33,7 @@ pub(super) fn tools() -> Vec<Tool> {
             .waits(5)
             .positional(&["what", "selector", "name"])
             .core(),
-        reads(Tool::typed("get_content", "Read the page's visible text.", get_content)).core(),
+        super::content::tool(),
         Tool::new("evaluate", "Run JavaScript in the page; await and return work.", evaluate)
             .on_tab()
             .waits(15)
@@ -60,12 +60,12 @@ struct Snapshot {
     urls: bool,
     /// Only changes since the last snapshot.
     diff: bool,
-    /// Only lines with this text, and their ancestors.
+    /// Only lines with this text, their rows and ancestors.
     query: Option<String>,
 }
 
 /// The one element that an optional selector names.
-async fn scope(
+pub(super) async fn scope(
     call: &Call,
     page: &Arc<Page>,
     selector: Option<&str>,
@@ -200,18 +200,6 @@ async fn get(call: Call, args: Get) -> Result<Reply, Setback> {
         }
     };
     Ok(Reply::page_data(json!({ "value": value })))
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct GetContent {
-    /// Only this element.
-    selector: Option<String>,
-}
-
-async fn get_content(call: Call, args: GetContent) -> Result<Reply, Setback> {
-    let page = call.page().await?;
-    let scope = scope(&call, &page, args.selector.as_deref()).await?;
-    Ok(Reply::page_text("", "", page.text(scope.as_ref()).await?))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -12,9 +12,9 @@ pub use desktop::{has_display, notify};
 pub use files::{free_bytes, own_descriptor, require_private, symlink};
 pub(crate) use keyring::{Keyring, session_bus};
 pub use process::{
-    asked_to_quit, detach, enlarge_pipe, is_root, kill_group, own_program, pass_debugging_pipe,
-    return_free_memory, share_one_heap, shell_exit_code, spawn_with_debugging_pipe,
-    start_own_group,
+    asked_to_quit, detach, enlarge_pipe, is_root, kill_group, limit_own_memory, own_program,
+    pass_debugging_pipe, return_free_memory, share_one_heap, shell_exit_code,
+    spawn_with_debugging_pipe, start_own_group,
 };
 pub use programs::{everyday_data_dirs, find_browser, find_program};
 pub use socket::{

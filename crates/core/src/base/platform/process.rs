@@ -22,6 +22,13 @@ pub fn own_program() -> io::Result<PathBuf> {
         .map_or(path.clone(), PathBuf::from))
 }
 
+/// An allocation past the limit ends the process. macOS does not enforce it.
+pub fn limit_own_memory(bytes: u64) {
+    let limit = rustix::process::Rlimit { current: Some(bytes), maximum: Some(bytes) };
+    // It fails only if the limit is lower already.
+    let _ = rustix::process::setrlimit(rustix::process::Resource::Data, limit);
+}
+
 /// Puts the child out of reach of our terminal and of signals to our process group.
 pub fn detach(command: &mut Command) {
     // SAFETY: setsid is async-signal-safe.

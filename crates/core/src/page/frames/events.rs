@@ -39,6 +39,19 @@ impl State {
         gone
     }
 
+    /// Chrome says nothing of the sessions that end with the one that announced them.
+    fn drop_target(&mut self, session_id: &str) {
+        self.frame_targets.retain(|(target, _)| target.session_id() != session_id);
+        let gone = self.frames.extract_if(|_, frame| frame.cdp.session_id() == session_id);
+        gone.for_each(|(_, frame)| frame.retire());
+        while let Some((inner, _)) =
+            self.frame_targets.iter().find(|(_, announcer)| announcer == session_id).cloned()
+        {
+            self.drop_target(inner.session_id());
+            inner.forget();
+        }
+    }
+
     /// Returns the frame that had this id before.
     fn add_frame(
         &mut self,
@@ -189,15 +202,13 @@ impl Page {
     fn on_target_event(self: &Arc<Self>, parent: &Cdp, event: target::Event) {
         match event {
             target::Event::Detached { session_id, .. } => {
-                let mut state = self.state.lock();
-                state.frame_targets.retain(|target| target.session_id() != session_id);
-                let gone = state.frames.extract_if(|_, frame| frame.cdp.session_id() == session_id);
-                gone.for_each(|(_, frame)| frame.retire());
+                self.state.lock().drop_target(&session_id)
             }
             target::Event::Attached { session_id, target_info: info, .. }
                 if info.kind == "iframe" =>
             {
                 let (cdp, mut state) = (parent.session(&session_id), self.state.lock());
+                let announcer = parent.session_id().to_owned();
                 let parent = info
                     .parent_frame_id
                     .or_else(|| state.frames.get(&info.target_id)?.parent.clone());
@@ -206,7 +217,7 @@ impl Page {
                 if parent.is_some() {
                     state.add_frame(self, &cdp, &info.target_id, parent);
                 }
-                state.frame_targets.push(cdp.clone());
+                state.frame_targets.push((cdp.clone(), announcer));
                 drop(state);
                 self.set_up(&cdp, TargetKind::Frame);
             }

@@ -3,7 +3,7 @@
 pub(crate) mod discovery;
 mod events;
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -41,6 +41,7 @@ pub struct Frame {
     pub(crate) holders: OnceCell<Vec<ElementDescription>>,
     /// What `snapshot` last showed, for its `diff`: of the whole page, and of a part with that part's id.
     pub(crate) last_snapshots: Mutex<[(u32, Option<Vec<Row>>); 2]>,
+    pub(crate) pdf_text: OnceLock<String>,
 }
 
 /// Context numbers start again in each process, so the engine is called by its object id, which cannot be mistaken.
@@ -77,6 +78,7 @@ impl Frame {
             known: Mutex::default(),
             holders: OnceCell::new(),
             last_snapshots: Mutex::default(),
+            pdf_text: OnceLock::new(),
         })
     }
 

@@ -1,7 +1,9 @@
 // What the host can ask of a frame. Elements go by their ids, and results are plain data.
+import { forgetInternals } from "./dom/aria.js";
 import { focusedElement, frameIds, isPassword, isVisible, squash } from "./dom/flat-tree.js";
 import { markDirty, observe, stopWatching } from "./dom/mutations.js";
 import { roleOf, statesOf, valueOf } from "./dom/roles.js";
+import { outdateStyleHints } from "./dom/style-hints.js";
 import { leaveTaskOfCall } from "./host/after-reply.js";
 import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./host/cdp-findings.js";
 import { Detached, acted, cornersOf, elementFor, frameElementFor, frameElements } from "./host/elements.js";
@@ -13,12 +15,13 @@ import { acknowledge, descriptionAmong, descriptionOf, entries, idFor, isIntact,
 import { fieldMethods } from "./methods/fields.js";
 import { outcomeMethods } from "./methods/outcome.js";
 import { pointerMethods } from "./methods/pointer.js";
+import { readingMethods } from "./methods/reading.js";
 import { connectHooks } from "./outcome/hooks.js";
 import { takePassedMessages } from "./outcome/passing-messages.js";
 import { watchDownloadLinks } from "./settle/downloads.js";
+import { forgetTableLayouts } from "./table/cells.js";
 import { drawnBoxes, maskField } from "./view/masking.js";
 import { changedRows, distrustAround, rowOf, wholeView } from "./view/report.js";
-import { safeHtml, visibleText } from "./view/text.js";
 import { refresh, tree } from "./view/tree.js";
 
 /** A ref's entry, once it has been moved to the element that now fits it, or to none. @param {number} id */
@@ -50,6 +53,7 @@ const methods = {
   ...pointerMethods,
   ...fieldMethods,
   ...outcomeMethods,
+  ...readingMethods,
   /** @param {string} frameId @param {HTMLElement} el */
   adoptFrame(frameId, el) {
     frameIds.set(el, frameId);
@@ -110,16 +114,13 @@ const methods = {
   visible: (id) => isVisible(elementFor(id)),
   /** @param {number} id */
   corners: (id) => cornersOf(elementFor(id).getBoundingClientRect()),
+  viewportCorners: () => cornersOf({ x: 0, y: 0, width: innerWidth, height: innerHeight }),
   /** @param {([number, number] | null)[]} ranges @param {...Node} nodes */
   drawnCorners: (ranges, ...nodes) =>
     nodes.flatMap((node, index) => drawnBoxes(node, ranges[index])).flatMap(cornersOf),
   /** @param {number} id */
   mask: (id) => maskField(elementFor(id)),
 
-  /** @param {number | null} id */
-  text: (id) => (document.documentElement ? visibleText(id ? elementFor(id) : document.documentElement) : ""),
-  /** @param {number} id */
-  html: (id) => safeHtml(elementFor(id)),
   /** @param {number} id @param {string} name */
   attribute(id, name) {
     const el = elementFor(id);
@@ -138,6 +139,13 @@ const methods = {
   },
 };
 
+/** What is kept for the length of a call does not outlast it, as the page runs in between. */
+function forgetReadings() {
+  outdateStyleHints();
+  forgetInternals();
+  forgetTableLayouts();
+}
+
 /** The one object that the host holds. @param {string} [token] Reaches the hooks in the page's own world. */
 export function createEngine(token = "") {
   // A page restored from the back-forward cache still has the engine of its last visit.
@@ -152,6 +160,7 @@ export function createEngine(token = "") {
     /** Replies as JSON text, which crosses CDP faster than objects do. @param {string} method @param {unknown[]} args */
     async call(method, ...args) {
       try {
+        forgetReadings();
         const json = JSON.stringify({ value: (await methods[method](...args)) ?? null, ids: entries.length });
         return json.length > MAX_TEXT_CHARS ? JSON.stringify({ failure: "too large" }) : json;
       } catch (error) {

@@ -198,8 +198,19 @@ impl Page {
     /// What a picture of this page must not show, in CSS pixels from the viewport's corner, whether in view or not.
     /// It asks the page nothing when there is nothing to hide, and fails if it cannot be sure.
     pub(crate) async fn areas_to_cover(&self, hidden: &dyn HiddenText) -> Result<Vec<Rect>> {
-        let mut rects = Vec::new();
-        for snapshot in self.dom_snapshots(hidden).await? {
+        if !hidden.is_hiding() {
+            return Ok(Vec::new());
+        }
+        let (mut rects, (pdfs, viewers)) = (Vec::new(), self.pdf_frames().await?);
+        for frame in pdfs {
+            // Where in its viewer a PDF draws a word is not known, so all of it is covered.
+            if !frame.pdf_text().await.is_ok_and(|text| hidden.hidden_in(&text).is_empty()) {
+                rects.extend(
+                    frame.in_viewport(frame.ask("viewportCorners", json!([])).await?).await?,
+                );
+            }
+        }
+        for snapshot in self.dom_snapshots(&viewers).await? {
             for document in &snapshot.0.documents {
                 let covered_nodes = snapshot.covered_nodes(document, hidden);
                 if !covered_nodes.is_empty() {
@@ -222,21 +233,30 @@ impl Page {
                     .iter()
                     .any(|document| !snapshot.covered_nodes(document, hidden).is_empty())
         };
-        Ok(self.dom_snapshots(hidden).await?.iter().any(holds))
+        if !hidden.is_hiding() {
+            return Ok(false);
+        }
+        let (pdfs, viewers) = self.pdf_frames().await?;
+        for frame in pdfs {
+            if !hidden.hidden_in(&frame.pdf_text().await?).is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(self.dom_snapshots(&viewers).await?.iter().any(holds))
     }
 
-    async fn dom_snapshots(&self, hidden: &dyn HiddenText) -> Result<Vec<Snapshot>> {
-        if !hidden.is_hiding() {
-            return Ok(Vec::new());
-        }
+    /// The processes of the `viewers` of PDFs are left out, as one of them never answers.
+    async fn dom_snapshots(&self, viewers: &[Arc<Frame>]) -> Result<Vec<Snapshot>> {
+        let mut targets = self.targets();
+        let is_viewer =
+            |cdp: &Cdp| viewers.iter().any(|viewer| viewer.cdp.session_id() == cdp.session_id());
+        targets.retain(|cdp| cdp.session_id() == self.cdp.session_id() || !is_viewer(cdp));
         let take = |cdp: &Cdp| {
             let capture = cdp::dom::CaptureSnapshot { computed_styles: vec!["display"] };
             cdp.send_within(capture, SNAPSHOT_TIMEOUT)
         };
         let taken = self
-            .guarded(async {
-                Ok(join_all(self.targets().iter().map(take).collect::<Vec<_>>()).await)
-            })
+            .guarded(async { Ok(join_all(targets.iter().map(take).collect::<Vec<_>>()).await) })
             .await?;
         // A frame that has gone shows nothing.
         let present = taken
@@ -266,7 +286,11 @@ impl Frame {
         };
         let corners = measured.await;
         self.cdp.post(cdp::runtime::ReleaseObjectGroup { object_group: group });
-        let corners = self.to_viewport(corners?, false).await?.map_err(|_| gone())?;
+        self.in_viewport(corners?).await
+    }
+
+    async fn in_viewport(self: &Arc<Self>, corners: Vec<FramePosition>) -> Result<Vec<Rect>> {
+        let corners = self.to_viewport(corners, false).await?.map_err(|_| gone())?;
         Ok(corners.chunks(2).filter_map(Rect::spanning).collect())
     }
 }

@@ -1,10 +1,15 @@
-//! Reads the page across all its frames: as rows, as changes to them, and as text.
+//! Reads the page across all its frames: as rows and changes to them here, and in other forms in the modules.
 
 mod cover;
 pub(crate) mod diff;
 pub mod outline;
+mod pdf;
+pub(crate) mod pdf_process;
 pub(crate) mod picture;
 pub(crate) mod screenshot;
+pub(crate) mod table;
+pub(crate) mod text;
+mod whole_picture;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -127,6 +132,7 @@ impl Page {
         struct View {
             rows: Vec<RawRow>,
             in_view: usize,
+            is_pdf: bool,
         }
         async move {
             let read = async {
@@ -138,6 +144,9 @@ impl Page {
             };
             if scope.is_none() {
                 self.state.lock().shown.insert(frame.id.clone());
+            }
+            if view.is_pdf {
+                return Ok(frame.pdf_rows().await);
             }
             let (mut own, mut children) = (Vec::with_capacity(view.rows.len()), Vec::new());
             for (index, raw) in view.rows.into_iter().enumerate() {
@@ -236,42 +245,6 @@ impl Page {
             list.into_iter().map(item).collect()
         };
         Ok(diff::changes(&items(lists.before, false), &items(lists.after, true)))
-    }
-
-    /// The visible text of the page, or of one element.
-    pub async fn text(&self, scope: Option<&Element>) -> Result<String> {
-        let read = |frame, scope| async move {
-            self.frame_text(frame, scope, &Allowance::default()).await
-        };
-        match scope {
-            Some(element) => read(element.frame.clone(), Some(element.id())).await,
-            None => self.reading(|main| read(main, None)).await,
-        }
-    }
-
-    fn frame_text<'a>(
-        &'a self,
-        frame: Arc<Frame>,
-        scope: Option<u32>,
-        allowance: &'a Allowance,
-    ) -> BoxFuture<'a, Result<String>> {
-        async move {
-            let read = async {
-                frame.scan_roots().await?;
-                frame.ask::<String>("text", json!([scope])).await
-            };
-            let own = frame.unless_stuck(read).await?.unwrap_or_default();
-            allowance.spend([&own])?;
-            // Every other piece is the id of a frame.
-            let piece = |(index, piece): (usize, &str)| match (index % 2, self.frame(piece)) {
-                (0, _) => std::future::ready(Ok(piece.to_owned())).boxed(),
-                (_, Some(child)) => self.frame_text(child, None, allowance),
-                (_, None) => std::future::ready(Ok(String::new())).boxed(),
-            };
-            let pieces: Vec<_> = own.split('\0').enumerate().map(piece).collect();
-            Ok(try_join_all(pieces).await?.concat())
-        }
-        .boxed()
     }
 
     pub async fn title(&self) -> Result<String> {

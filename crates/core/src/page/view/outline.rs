@@ -9,6 +9,8 @@ use crate::base::text;
 
 /// A list of options longer than this is shortened, unless it is asked for by itself.
 const MAX_OPTIONS: usize = 20;
+/// A longer row lays a page out, and is not shown whole for a match in it.
+const MAX_LINES_OF_ROW: usize = 100;
 const MAX_VALUE_WHEN_INTERACTIVE: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -119,15 +121,24 @@ fn keep(rows: Vec<Row>, wanted: Vec<bool>) -> Vec<Row> {
     kept
 }
 
-/// The rows that mention `query`, and their ancestors.
+/// The rows that mention `query`, the rest of any table row that they are in, and their ancestors.
 fn matching(rows: Vec<Row>, query: &str) -> Vec<Row> {
-    let mut wanted = vec![false; rows.len()];
-    let mut needed_depth = 0;
-    for (row, wanted) in rows.iter().zip(&mut wanted).rev() {
+    let mentions = |row: &Row| {
         let mut line = String::new();
         row.write(&mut line);
-        *wanted = row.depth < needed_depth
-            || [&line, &row.name, &row.value].iter().any(|part| text::mentions(part, query));
+        [&line, &row.name, &row.value].iter().any(|part| text::mentions(part, query))
+    };
+    let mut wanted: Vec<bool> = rows.iter().map(mentions).collect();
+    for (start, row) in rows.iter().enumerate().filter(|(_, row)| row.role == "row") {
+        let parts = rows[start + 1..].iter().take_while(|part| part.depth > row.depth);
+        let whole = &mut wanted[start..=start + parts.take(MAX_LINES_OF_ROW).count()];
+        if whole.len() <= MAX_LINES_OF_ROW && whole.contains(&true) {
+            whole.fill(true);
+        }
+    }
+    let mut needed_depth = 0;
+    for (row, wanted) in rows.iter().zip(&mut wanted).rev() {
+        *wanted |= row.depth < needed_depth;
         if *wanted {
             needed_depth = row.depth;
         }
@@ -136,15 +147,27 @@ fn matching(rows: Vec<Row>, query: &str) -> Vec<Row> {
 }
 
 fn shorten_options(rows: Vec<Row>) -> Vec<Row> {
-    let is_option = |row: &Row| row.role == "option" && row.reference.is_none();
     let (mut shortened, mut rows) = (Vec::new(), rows.into_iter().peekable());
     while let Some(row) = rows.next() {
-        let depth = row.depth + 1;
+        let (depth, is_list) = (row.depth + 1, matches!(row.role.as_str(), "combobox" | "listbox"));
         shortened.push(row);
-        let options: Vec<Row> = std::iter::from_fn(|| rows.next_if(is_option)).collect();
-        let more = options.len().saturating_sub(MAX_OPTIONS);
-        shortened.extend(options.into_iter().take(MAX_OPTIONS));
-        if more > 0 {
+        // Only a native list has options, and groups of them, with no refs.
+        let is_part = |row: &Row| {
+            is_list
+                && row.depth >= depth
+                && row.reference.is_none()
+                && matches!(row.role.as_str(), "option" | "group")
+        };
+        let mut options = 0;
+        while let Some(part) = rows.next_if(is_part) {
+            let is_option = part.role == "option";
+            if options < MAX_OPTIONS {
+                shortened.push(part);
+            }
+            options += usize::from(is_option);
+        }
+        if options > MAX_OPTIONS {
+            let more = options - MAX_OPTIONS;
             shortened.push(Row::remark(
                 depth,
                 format!("{more} more options; snapshot this list by its ref to see them"),

@@ -74,6 +74,16 @@ pub(in crate::pipeline) fn with_common(tool: &Tool, mut own: Value) -> Args {
             "observe",
             json!({ "type": "string", "enum": ["diff", "snapshot", "none"] }),
         ),
+        (
+            tool.runs_as_job,
+            "wait_ms",
+            json!({ "type": "integer", "minimum": 0, "maximum": 600_000, "description": "Then reply `pending`, and work on. Default 50000." }),
+        ),
+        (
+            tool.runs_as_job,
+            "job",
+            json!({ "type": "string", "description": "Wait again for this pending job." }),
+        ),
         (tool.takes_timeout, "timeout_ms", json!({ "type": "integer" })),
         (tool.scope >= Scope::Session, "session_id", json!({ "type": "string" })),
         (tool.scope == Scope::Tab, "target_id", json!({ "type": "string" })),

@@ -6,7 +6,10 @@ export const closedRoots = new WeakMap();
 /** The frame in each frame element, as found over CDP. @type {WeakMap<Element, string>} */
 export const frameIds = new WeakMap();
 
-const { ELEMENT_NODE, TEXT_NODE } = Node;
+/** Most documents have none, and are spared the questions that they raise. */
+export const shadowRoots = { wereMet: false };
+
+const { CDATA_SECTION_NODE, ELEMENT_NODE, TEXT_NODE } = Node;
 
 const RELIED_ON = [
   "parentNode",
@@ -33,7 +36,9 @@ function isOverridden(node) {
 
 /** @param {Element} el */
 export function shadowOf(el) {
-  return el.shadowRoot ?? closedRoots.get(el) ?? null;
+  const root = el.shadowRoot ?? closedRoots.get(el) ?? null;
+  if (root) shadowRoots.wereMet = true;
+  return root;
 }
 
 /** @param {Node} node @returns {Element | null} */
@@ -117,6 +122,11 @@ function rangeOf(node) {
   const range = document.createRange();
   range.selectNodeContents(node);
   return range;
+}
+
+/** Such a document is empty, and a frame of Chrome's own draws the file. */
+export function isPdf() {
+  return document.contentType === "application/pdf";
 }
 
 /** The element that has the keyboard. */
@@ -217,7 +227,7 @@ export function contentOf(el) {
     // This is the walk's hottest loop, so it leaves overridden forms to the general way below.
     let child = el.firstChild;
     for (let type; child && typeof (type = child.nodeType) === "number"; child = child.nextSibling) {
-      if (type === TEXT_NODE) content.push(/** @type {Text} */ (child).data);
+      if (type === TEXT_NODE || type === CDATA_SECTION_NODE) content.push(/** @type {Text} */ (child).data);
       else if (type !== ELEMENT_NODE) continue;
       else if (isOverridden(child)) break;
       else content.push(/** @type {Element} */ (child));
@@ -227,7 +237,7 @@ export function contentOf(el) {
   }
   for (const child of drawnChildren(el)) {
     const type = child.nodeType;
-    if (type === TEXT_NODE) content.push(/** @type {Text} */ (child).data);
+    if (type === TEXT_NODE || type === CDATA_SECTION_NODE) content.push(/** @type {Text} */ (child).data);
     else if (type === ELEMENT_NODE) content.push(/** @type {Element} */ (child));
   }
   return content;

@@ -55,7 +55,16 @@ export function observe(root) {
   const options = { capture: true, passive: true, signal: listeners.signal };
   root.addEventListener("scroll", () => (activity.scrolledAt = performance.now()), options);
   root.addEventListener("toggle", (event) => markDirty(/** @type {Element} */ (event.target)), options);
+  root.addEventListener("transitionend", noteTransition, options);
   for (const [type, listener] of rootListeners) root.addEventListener(type, listener, options);
+}
+
+/** What has faded or slid away looks different, with no mutation. @param {Event} event */
+function noteTransition(event) {
+  const hides = /opacity|height|width|transform|visibility|rows/.test(
+    /** @type {TransitionEvent} */ (event).propertyName,
+  );
+  if (hides && event.target instanceof Element && stale.size < MAX_MARKS) markDirty(event.target);
 }
 
 export function stopWatching() {

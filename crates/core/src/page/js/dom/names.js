@@ -1,5 +1,7 @@
 // Accessible names, after the W3C accessible name computation.
+import { ariaOf } from "./aria.js";
 import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./flat-tree.js";
+import { generatedName } from "./generated-text.js";
 import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
 
 /**
@@ -7,7 +9,6 @@ import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
  * @property {Set<Element>} seen  Guards against cycles.
  * @property {boolean} labelled   Inside an `aria-labelledby`, which is not followed twice.
  * @property {boolean} hidden     The label itself is hidden, so its hidden parts count.
- * @property {boolean} generated  Whether to ask for `::before` and `::after`, which is slow.
  */
 
 /** An element with no role is named by its text only up to this length. */
@@ -19,19 +20,13 @@ export const alreadyRead = new Map();
 /** @param {Element} el @param {string} role @param {string} [display] Given by a walk, which has found `el` visible. */
 export function nameOf(el, role, display) {
   /** @type {Naming} */
-  const naming = {
-    seen: new Set([el]),
-    labelled: false,
-    hidden: false,
-    generated: role !== "link" && role !== "heading",
-  };
+  const naming = { seen: new Set([el]), labelled: false, hidden: false };
   let name = squash(givenName(el, naming));
   if (!name && (NAMED_BY_CONTENT.has(role) || isShortPlain(el, role))) {
     const text = contentName(el, naming);
     name = squash(text);
-    if (name && display && !naming.generated)
+    if (name && display && (role === "link" || role === "heading"))
       alreadyRead.set(el, /^(inline|contents)$/.test(display) ? text : ` ${text} `);
-    if (!name && !naming.generated) name = squash(contentName(el, { ...naming, seen: new Set([el]), generated: true }));
   }
   if (!name && role === "clickable") name = firstText(el);
   return (
@@ -54,7 +49,10 @@ function firstText(el) {
 function givenName(el, naming) {
   const labels = !naming.labelled && el.hasAttribute("aria-labelledby") ? labelledBy(el) : [];
   const fromLabels = labels.map((label) => labelText(label, el, true)).join(" ");
-  return fromLabels.trim() || el.getAttribute("aria-label")?.trim() || nativeName(el, naming);
+  // What has named a part is not read again as content.
+  for (const label of labels) naming.seen.add(label);
+  const ownLabel = el.localName === "slot" ? "" : ariaOf(el, "aria-label")?.trim();
+  return fromLabels.trim() || ownLabel || nativeName(el, naming);
 }
 
 /** @param {Element} el */
@@ -68,24 +66,34 @@ function labelledBy(el) {
 
 /** @param {Element} label @param {Element} named @param {boolean} labelled @returns {string} */
 function labelText(label, named, labelled) {
-  const hidden = !label.checkVisibility({ visibilityProperty: true }) || label.getAttribute("aria-hidden") === "true";
-  const naming = { seen: new Set([named, label]), labelled, hidden, generated: true };
+  const isShown = label.checkVisibility({ visibilityProperty: true }) || getComputedStyle(label).display === "contents";
+  const hidden = !isShown || label.getAttribute("aria-hidden") === "true";
+  const naming = { seen: new Set([named, label]), labelled, hidden };
   if (label === named) return givenName(label, naming) || contentName(label, naming);
   return partName(label, naming);
 }
 
 /** @param {Element} el */
 export function labelsOf(el) {
+  if (el.localName.includes("-") && !("labels" in el)) return labelsOfCustomField(el);
   // Chrome searches the whole document for each element's labels.
   const mayHaveAny = "labels" in el && (el.id || el.closest("label"));
   const labels = mayHaveAny ? /** @type {HTMLInputElement} */ (el).labels : null;
   return labels ? [...labels] : [];
 }
 
-/** The text of an element's `label` elements. @param {Element} el */
-export function labelsText(el) {
-  const texts = labelsOf(el).map((label) => labelText(label, el, true));
-  return texts.join(" ");
+/** A custom element that takes part in forms keeps its list of labels to itself. @param {Element} el */
+function labelsOfCustomField(el) {
+  if (!el.matches(":enabled,:disabled")) return [];
+  return [.../** @type {Document} */ (el.getRootNode()).querySelectorAll("label")].filter(
+    ({ control }) => control === el,
+  );
+}
+
+/** The text of an element's `label` elements. @param {Element} el @param {Naming} [naming] */
+export function labelsText(el, naming) {
+  const labels = labelsOf(el).filter((label) => !naming?.seen.has(label));
+  return labels.map((label) => labelText(label, el, !!naming?.labelled)).join(" ");
 }
 
 /** @type {Record<string, string>} */
@@ -93,7 +101,9 @@ const CAPTION_TAGS = { fieldset: "legend", figure: "figcaption", svg: "title", t
 
 /** @param {Element} el @param {Naming} naming @returns {string} */
 function nativeName(el, naming) {
-  const fromLabels = naming.seen.size === 1 || naming.seen.values().next().value === el ? labelsText(el).trim() : "";
+  // Two labels may each hold the other's field, so only the first steps of a naming follow one.
+  const followsLabels = naming.seen.values().next().value === el || (naming.labelled && naming.seen.size === 2);
+  const fromLabels = followsLabels ? labelsText(el, naming).trim() : "";
   if (fromLabels) return fromLabels;
   if (el instanceof HTMLInputElement) {
     if (el.type === "image") return el.alt || el.value || el.title || "Submit";
@@ -112,12 +122,13 @@ function nativeName(el, naming) {
 
 /** @param {Element} el @param {Naming} naming @returns {string} */
 function contentName(el, naming) {
-  let text = naming.generated ? generatedText(el, "::before") : "";
+  const generated = generatedName(el);
+  let text = generated?.[0] ?? "";
   for (const child of contentOf(el)) {
     if (typeof child === "string") text += child;
     else if (!naming.seen.has(child)) text += childName(child, naming);
   }
-  return naming.generated ? text + generatedText(el, "::after") : text;
+  return generated ? text + generated[1] : text;
 }
 
 /** @param {Element} el @param {Naming} naming */
@@ -134,14 +145,11 @@ function childName(el, naming) {
   const hidden = display === "none" || style.visibility !== "visible" || el.getAttribute("aria-hidden") === "true";
   if (hidden && !naming.hidden) return "";
   // A tree item is not named after the items under it.
-  if (!naming.labelled && /^(group|menu|tree|listbox)$/.test(el.getAttribute("role") ?? "")) return "";
+  if (!naming.labelled && /^(group|menu|tree)$/.test(el.getAttribute("role") ?? "")) return "";
   naming.seen.add(el);
-  // A link or heading reads as it does in its own line.
-  const isText = naming.generated && /^(a|h\d)$/.test(tag);
-  const text =
-    (isText && partName(el, { ...naming, seen: new Set(naming.seen), generated: false })) || partName(el, naming);
-  const runsOn =
-    (display === "inline" || display === "contents") && el.localName !== "img" && !el.hasAttribute("aria-label");
+  const text = partName(el, naming);
+  const isOwnWord = tag === "img" || (tag !== "slot" && el.hasAttribute("aria-label"));
+  const runsOn = (display === "inline" || display === "contents") && !isOwnWord;
   return runsOn ? text : ` ${text} `;
 }
 
@@ -149,25 +157,18 @@ function childName(el, naming) {
 function partName(el, naming) {
   if (isPassword(el)) return "";
   const isField = el.matches("input,select,textarea,[role=slider],[role=spinbutton]");
-  const value = isField ? valueOf(el, roleOf(el) ?? "") : "";
-  if (value) return value;
+  const value = isField ? valueOf(el, roleOf(el) ?? "") : widgetValue(el, naming);
+  if (value || el.role === "listbox") return value;
   return givenName(el, naming) || (isField ? "" : contentName(el, naming)) || el.getAttribute("title") || "";
 }
 
-/** @param {Element} el @param {string} pseudo */
-function generatedText(el, pseudo) {
-  const style = getComputedStyle(el, pseudo);
-  if (!style.content.includes('"') || style.display === "none") return "";
-  // Text after a slash is the alternative for readers.
-  /** @type {string[]} */
-  const parts = style.content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, "").match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
-  const text = parts
-    .slice(parts.lastIndexOf("/") + 1)
-    .map((part) => part.slice(1, -1))
-    .join("");
-  // Icon fonts draw private-use characters, which mean nothing as text.
-  return text
-    .replace(/\\a ?/g, " ")
-    .replace(/\\(.)/g, "$1")
-    .replace(/\p{Co}/gu, "");
+/** A control inside a label stands for its value. @param {Element} el @param {Naming} naming */
+function widgetValue(el, naming) {
+  const { role } = el;
+  if (role === "textbox" || role === "searchbox") return contentName(el, naming).trim();
+  if (role !== "listbox" && role !== "combobox") return "";
+  const chosen = [...el.querySelectorAll("[role=option][aria-selected=true]")].map((option) =>
+    partName(option, naming),
+  );
+  return chosen.join(" ") || (role === "combobox" ? contentName(el, naming).trim() : "");
 }

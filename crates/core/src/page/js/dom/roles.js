@@ -1,4 +1,5 @@
 // ARIA roles and states, after the HTML accessibility API mappings.
+import { ariaOf } from "./aria.js";
 import { editorText } from "./editor.js";
 import { closest, frameIds, isEditable, isPassword, parentOf, squash } from "./flat-tree.js";
 import { surfaceOf } from "./surfaces.js";
@@ -55,7 +56,7 @@ const INPUT_ROLES = {
 
 /** @param {Element} el @returns {string | null} null where the element only groups or styles. */
 export function roleOf(el) {
-  for (const token of el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? []) {
+  for (const token of ariaOf(el, "role")?.toLowerCase().split(/\s+/) ?? []) {
     if (frameIds.has(el)) break;
     if (INTERACTIVE.has(token) || OTHER_ROLES.has(token)) return token;
     if (token === "image") return "img";
@@ -120,12 +121,12 @@ export function hasAuthorName(el) {
 
 /** @param {Element} el */
 export function isDisabled(el) {
-  return el.matches(":disabled") || closest(el, (each) => each.getAttribute("aria-disabled") === "true") !== null;
+  return el.matches(":disabled") || closest(el, (each) => ariaOf(each, "aria-disabled") === "true") !== null;
 }
 
 /** @param {Element} el */
 export function isReadOnly(el) {
-  return /** @type {HTMLInputElement} */ (el).readOnly === true || el.getAttribute("aria-readonly") === "true";
+  return /** @type {HTMLInputElement} */ (el).readOnly === true || ariaOf(el, "aria-readonly") === "true";
 }
 
 /** @param {Element} el @returns {boolean | "mixed" | null} null if it cannot be checked. */
@@ -133,7 +134,7 @@ export function checkedState(el) {
   if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) {
     return el.indeterminate ? "mixed" : el.checked;
   }
-  const state = el.getAttribute("aria-checked");
+  const state = ariaOf(el, "aria-checked");
   if (state === null) return /checkbox|radio$|switch/.test(roleOf(el) ?? "") ? false : null;
   return state === "mixed" ? state : state === "true";
 }
@@ -150,22 +151,25 @@ export function statesOf(el, role) {
       states.push(String(value) === "true" ? name : `${name}=${String(value).replace(/\W/g, "")}`);
     }
   };
-  if (role === "heading") add("level", el.getAttribute("aria-level") ?? /^h(\d)$/.exec(el.localName)?.[1] ?? "2");
+  if (role === "heading") add("level", ariaOf(el, "aria-level") ?? /^h(\d)$/.exec(el.localName)?.[1] ?? "2");
+  const current = ariaOf(el, "aria-current");
+  if (current !== "false") add("current", current);
+  const sort = role === "columnheader" ? el.getAttribute("aria-sort") : null;
+  if (sort !== "none") add("sorted", sort);
   if (!INTERACTIVE.has(role) && role !== "row") return states;
   if (role !== "link") add("checked", checkedState(el));
   const details = el.localName === "summary" ? el.parentElement : null;
-  add("expanded", details instanceof HTMLDetailsElement ? details.open : el.getAttribute("aria-expanded"));
-  if (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true")
-    states.push("selected");
-  if (role === "link" ? el.getAttribute("aria-disabled") === "true" : isDisabled(el)) states.push("disabled");
+  add("expanded", details instanceof HTMLDetailsElement ? details.open : ariaOf(el, "aria-expanded"));
+  if (el instanceof HTMLOptionElement ? el.selected : ariaOf(el, "aria-selected") === "true") states.push("selected");
+  if (role === "link" ? ariaOf(el, "aria-disabled") === "true" : isDisabled(el)) states.push("disabled");
   if (role === "link") return states;
   // Without `aria-expanded`, nothing else tells an item with a submenu from a command.
   if (role === "menuitem" && !el.hasAttribute("aria-expanded") && (el.ariaHasPopup ?? "false") !== "false")
     states.push("haspopup");
-  if (el.hasAttribute("required") || el.getAttribute("aria-required") === "true") states.push("required");
+  if (el.hasAttribute("required") || ariaOf(el, "aria-required") === "true") states.push("required");
   if (isReadOnly(el)) states.push("readonly");
-  add("pressed", el.getAttribute("aria-pressed"));
-  if (el.getAttribute("aria-invalid") === "true") states.push("invalid");
+  add("pressed", ariaOf(el, "aria-pressed"));
+  if (ariaOf(el, "aria-invalid") === "true") states.push("invalid");
   if (el instanceof HTMLInputElement && (FORMATTED_INPUTS.has(el.type) || el.type === "file")) {
     states.push(`type=${el.type}`);
   }
@@ -196,5 +200,5 @@ export function valueOf(el, role) {
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return el.getAttribute("value") ?? "";
   if (/^(textbox|searchbox|combobox)$/.test(role) && isEditable(el)) return editorText(el).trimEnd();
   if (!/^(slider|spinbutton|progressbar|meter|scrollbar)$/.test(role)) return "";
-  return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "";
+  return ariaOf(el, "aria-valuetext") ?? ariaOf(el, "aria-valuenow") ?? "";
 }

@@ -78,6 +78,8 @@ export const pointerMethods = {
   },
   /** @param {number} id */
   land: (id) => landing(elementFor(id)),
+  /** @param {number} id */
+  beginUpload: (id) => void actOn(id),
   /** Whether the element, or one close around it, is known to listen for a drop. @param {number} id */
   listensForDrop(id) {
     const el = elementFor(id);

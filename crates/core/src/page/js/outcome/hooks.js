@@ -7,13 +7,14 @@ export function connectHooks(given) {
   token = given;
 }
 
-/** Null if no hooks answer. @param {"begin" | "end" | "timers"} request @returns {any[] | null} */
-function ask(request) {
+/** Null if no hooks answer.
+ * @param {"begin" | "end" | "timers" | "internals"} request @param {EventTarget} target @returns {any[] | null} */
+function ask(request, target = window) {
   if (!token) return null;
   let answer = "null";
   const hear = (/** @type {Event} */ event) => (answer = /** @type {CustomEvent} */ (event).detail);
   addEventListener(`${token}answer`, hear);
-  dispatchEvent(new CustomEvent(token, { detail: request }));
+  target.dispatchEvent(new CustomEvent(token, { detail: request }));
   removeEventListener(`${token}answer`, hear);
   try {
     const items = JSON.parse(answer);
@@ -21,6 +22,11 @@ function ask(request) {
   } catch {
     return null;
   }
+}
+
+/** The ARIA properties that a custom element keeps to itself. @param {Element} el @returns {[string, string][]} */
+export function internalsOf(el) {
+  return (ask("internals", el) ?? []).filter((pair) => typeof pair[1] === "string");
 }
 
 export function raiseHooks() {

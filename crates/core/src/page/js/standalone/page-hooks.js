@@ -1,4 +1,5 @@
 // Runs in the page's own world, where alone its calls to the browser can be seen. `outcome/hooks.js` speaks to it.
+import { shareInternals } from "../hooks/element-internals.js";
 import { standInForPickers } from "../hooks/file-pickers.js";
 import { stopAppLinks, watchPrompts } from "../hooks/prompts.js";
 import { followTimers } from "../hooks/timers.js";
@@ -48,6 +49,7 @@ export function plantHooks(token, isUnattended) {
     watchPrompts(note, true);
     stopAppLinks(note);
   }
+  shareInternals(token);
   const [send, Answer, stringify] = [dispatchEvent.bind(window), CustomEvent, JSON.stringify];
   addEventListener(token, (event) => {
     const answer = answers[/** @type {CustomEvent} */ (event).detail]?.() ?? [];

@@ -2,6 +2,8 @@
 import { squash } from "../dom/flat-tree.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, statesOf } from "../dom/roles.js";
 import { hintFor } from "./hint.js";
+import { spellMarks } from "./marks.js";
+import { foldRow } from "./rows.js";
 import { tree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Line} Line */
@@ -23,13 +25,20 @@ export function newLine(role, name, value, el) {
 
 /** @param {HTMLSelectElement} select */
 export function optionLines(select) {
-  return [...select.options]
-    .filter((option) => !option.hidden)
-    .map((option) => {
-      const line = newLine("option", squash(option.label), "", null);
-      line.states = statesOf(option, "option");
-      return line;
-    });
+  /** @type {Line[]} */
+  const lines = [];
+  /** @type {Element | null} */
+  let lastGroup = null;
+  for (const option of select.options) {
+    const group = option.closest("optgroup");
+    if (option.hidden || group?.hidden) continue;
+    if (group && group !== lastGroup) lines.push(newLine("group", squash(group.label), "", null));
+    lastGroup = group;
+    const line = newLine("option", squash(option.label), "", null);
+    line.states = statesOf(option, "option");
+    (group ? lines[lines.length - 1].children : lines).push(line);
+  }
+  return lines;
 }
 
 /** A terminal has a line for each of its own, so that a diff holds only its new output. @param {string | null} text */
@@ -52,7 +61,7 @@ export function joinText(list, pre) {
       gap = false;
     } else {
       if (text && (!pre || !part)) {
-        const value = pre ? text.replace(/^\n+/, "").trimEnd() : squash(text);
+        const value = spellMarks(pre ? text.replace(/^\n+/, "").trimEnd() : squash(text));
         if (value) lines[pre ? "unshift" : "push"](newLine("text", "", value, null));
         text = "";
       }
@@ -72,6 +81,7 @@ function isLabelOf(text, other) {
 
 /** Drops what a line says twice, and lines that say nothing. @param {Line} line @param {boolean} hasRef @returns {Part[]} */
 export function prune(line, hasRef) {
+  if (line.role === "row") foldRow(line);
   const wrapped = hasRef && line.children.length === 1 && unwrap(line);
   if (wrapped) return [wrapped];
   if (line.name) {
@@ -82,7 +92,10 @@ export function prune(line, hasRef) {
       (fromContent ? line.name.includes(child.value || child.name) : line.name === child.value);
     // The parts of a web component's button inherit its cursor, or set it again.
     const isOwnPart = (/** @type {Line} */ child) =>
-      /^(button|link)$/.test(line.role) && child.role === "clickable" && !child.name && !child.children.length;
+      /^(button|link|checkbox|radio|switch|menuitem\w*|option)$/.test(line.role) &&
+      child.role === "clickable" &&
+      !child.name &&
+      !child.children.length;
     line.children = line.children.filter((child) => !repeats(child) && !isOwnPart(child));
   }
   const [only] = line.children.length === 1 ? line.children : [];
@@ -94,9 +107,9 @@ export function prune(line, hasRef) {
   const isMute = hasRef && !line.name && !line.value && !line.children.length;
   if (isMute && line.el && /^(button|clickable|group|link)$/.test(line.role)) line.value = hintFor(line.el);
   if (hasRef || line.value || line.states.length || line.role === "iframe") return [line];
-  if (only && /^(cell|listitem|paragraph)$/.test(line.role)) return [only];
+  if (only && /^(listitem|paragraph)$/.test(line.role)) return [only];
   if (line.role === "paragraph" && !line.children.length) return [BREAK];
-  return line.children.length || /^(cell|columnheader|img|video)$/.test(line.role) ? [line] : [BREAK];
+  return line.children.length || /^(cell|columnheader|rowheader|img|video)$/.test(line.role) ? [line] : [BREAK];
 }
 
 /** Makes one line of a control that is drawn with two elements, which both react. Returns the inner if that is it.

@@ -1,7 +1,10 @@
 // Hands the tree, or the part of it that changed, to the host as flat rows.
-import { frameIds, parentOf } from "../dom/flat-tree.js";
+import { frameIds, isPdf, parentOf } from "../dom/flat-tree.js";
+import { isModal } from "../dom/layers.js";
 import { markDirty } from "../dom/mutations.js";
-import { lineInView, linesOf, refresh, tree } from "./tree.js";
+import { linesInView } from "./in-view.js";
+import { replaceSeenPart } from "./seen-part.js";
+import { linesOf, parts, refresh, tree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Line} Line */
 /** Depth, role, name, states, value, id, and a link's address or a frame's id.
@@ -23,25 +26,37 @@ function markShown() {
   shown.walk = tree.walk;
 }
 
-/** The title comes with the rows, as a question asked after a first view waits until its refs are registered.
- * @param {Element | null} scope @param {boolean} urls */
+/** @param {Element | null} scope @param {boolean} urls */
 export function wholeView(scope, urls) {
+  const earlier = scope && parts.get(scope);
   refresh(true, !scope);
   tree.unknown = false;
   if (!scope) markShown();
-  const first = scope ? null : lineInView();
+  else if (shown.walk) replaceSeenPart(shown.lines, tree.lines, scope, earlier ?? [], parts.get(scope) ?? []);
+  const around = scope ? [] : linesInView();
   /** @type {Row[]} */
   const rows = [];
-  let inView = 0;
-  const add = (/** @type {Line[]} */ lines, /** @type {number} */ depth) => {
+  /** @type {Row[]} */
+  let modals = [];
+  // A line in view may have been folded into one around it.
+  const nearest = { rank: Infinity, index: 0 };
+  const add = (/** @type {Line[]} */ lines, /** @type {number} */ depth, /** @type {Row[]} */ list) => {
     for (const line of lines) {
-      if (line === first) inView = rows.length;
-      rows.push(rowOf(line, depth, urls));
-      add(line.children, depth + 1);
+      if (!scope && line.role.endsWith("dialog") && line.el && isModal(line.el) && !line.states.includes("unseen")) {
+        const [own, below] = [[rowOf(line, 0, urls)], modals];
+        modals = [];
+        add(line.children, 1, own);
+        modals = modals.concat(own, below);
+        continue;
+      }
+      const rank = around.length ? around.indexOf(line) : -1;
+      if (rank >= 0 && rank < nearest.rank) Object.assign(nearest, { rank, index: rows.length });
+      list.push(rowOf(line, depth, urls));
+      add(line.children, depth + 1, list);
     }
   };
-  add(scope ? linesOf(scope) : tree.lines, 0);
-  return { rows, inView, title: document.title };
+  add(scope ? linesOf(scope) : tree.lines, 0, rows);
+  return { rows: modals.concat(rows), inView: modals.length ? 0 : nearest.index, isPdf: isPdf() };
 }
 
 /** A style such as `:hover` or `:checked` changes the page with no mutation, mostly near the element.

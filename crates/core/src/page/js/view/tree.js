@@ -1,24 +1,20 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
-import {
-  UNDRAWN,
-  childrenOf,
-  closest,
-  contentOf,
-  elementAt,
-  imageOf,
-  isEditable,
-  isPlain,
-  isVisible,
-  parentOf,
-  shadowOf,
-} from "../dom/flat-tree.js";
+import { ORDINARY, appearanceOf, displayAsRead, isBlank } from "../dom/appearance.js";
+import { ariaOf, internals } from "../dom/aria.js";
+import { UNDRAWN, closest, imageOf, isEditable, isPlain, isVisible, parentOf, shadowOf } from "../dom/flat-tree.js";
+import { generatedWords } from "../dom/generated-text.js";
+import { isReadDespiteAriaHidden } from "../dom/layers.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
 import { alreadyRead, nameOf } from "../dom/names.js";
-import { INTERACTIVE, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
+import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
+import { seenContent } from "../dom/seen-order.js";
 import { surfaceOf } from "../dom/surfaces.js";
 import { register, registerAfterReply, releaseRemoved } from "../locate/refs.js";
+import { hasSpans } from "../table/cells.js";
 import { isClickable, listening, reactingRole } from "./clickable.js";
 import { BREAK, GAP, ON_CANVAS, joinText, newLine, optionLines, prune, terminalLines } from "./lines.js";
+import { MAX_DEPTH, TOO_DEEP, markText } from "./marks.js";
+import { isListed, sightStates } from "./unseen.js";
 
 /**
  * @typedef {object} Line
@@ -32,18 +28,26 @@ import { BREAK, GAP, ON_CANVAS, joinText, newLine, optionLines, prune, terminalL
  * @property {number} walk  The walk that made it.
  */
 /** A string is running text that has yet to join its neighbours. @typedef {Line | string} Part */
-/** What a child inherits. @typedef {{pointer: boolean, pre: boolean, fresh: boolean, depth: number, listens?: boolean}} Inherited */
+/**
+ * @typedef {object} Inherited
+ * @property {import("../dom/appearance.js").Appearance} appearance
+ * @property {boolean} pointer
+ * @property {boolean} pre
+ * @property {boolean} fresh
+ * @property {number} depth
+ * @property {boolean} [listens]
+ * @property {boolean} [isInName]  Its text is part of a name, which holds what is meant for screen readers unmarked.
+ */
 
 /** `unknown` is set when a walk meets what only CDP can look into. */
 export const tree = { lines: /** @type {Line[]} */ ([]), walk: 0, unknown: false };
 
 /** @type {WeakMap<Element, Part[]>} */
-const parts = new WeakMap();
+export const parts = new WeakMap();
 /** Controls change their value with no mutation. @type {Map<Element, string>} */
 let controls = new Map();
 /** @type {Line[]} */
 let wantRefs = [];
-const MAX_DEPTH = 1000;
 const TEXT_BLOCK = /^(p|pre|code|h\d)$/;
 const POINTING = /pointer|grab|move/;
 
@@ -62,7 +66,7 @@ export function refresh(whole, isLastStep) {
   const root = document.documentElement;
   /** @type {Part[]} */
   const all = [];
-  if (root) visit(root, { pointer: false, pre: false, fresh, depth: 0 }, all);
+  if (root) visit(root, { appearance: ORDINARY, pointer: false, pre: false, fresh, depth: 0 }, all);
   tree.lines = joinText(all, false);
   alreadyRead.clear();
   (isLastStep ? registerAfterReply : register)(/** @type {import("../locate/refs.js").Sighting[]} */ (wantRefs));
@@ -78,12 +82,15 @@ export function linesOf(el) {
   /** @type {Part[]} */
   const own = [];
   const pre = !!closest(parentOf(el), (each) => each.localName === "pre");
-  if (parts.has(el) || isVisible(el)) visit(el, { pointer: true, pre, fresh: false, depth: 0 }, own);
+  if (parts.has(el) || isVisible(el))
+    visit(el, { appearance: ORDINARY, pointer: true, pre, fresh: false, depth: 0 }, own);
   return joinText(own, false);
 }
 
 /** @param {Element} el */
 function controlState(el) {
+  if (el.getAttribute("aria-hidden") === "true") return String(isReadDespiteAriaHidden(el));
+  if (el.localName.includes("-") && internals(el).size) return String([...internals(el)]);
   const surface = surfaceOf(el);
   if (surface) return surface.text() ?? "";
   const { value, checked, indeterminate, selectedOptions } = /** @type {HTMLInputElement & HTMLSelectElement} */ (el);
@@ -95,7 +102,8 @@ function visit(el, inherited, out) {
   let own = inherited.fresh || stale.has(el) ? undefined : parts.get(el);
   if (!own) {
     const tag = el.localName;
-    if (UNDRAWN.has(tag) || inherited.depth > MAX_DEPTH) return;
+    if (UNDRAWN.has(tag)) return;
+    if (inherited.depth > MAX_DEPTH) return void out.push(newLine("note", "", TOO_DEEP, null));
     const style = getComputedStyle(el);
     const plain = isPlain(el, tag) && !listening.has(el);
     const words = plain && onlyStyles(el, style, inherited) && el.textContent;
@@ -112,6 +120,8 @@ function onlyStyles(el, style, inherited) {
   if (el.firstElementChild || shadowOf(el) || style.display !== "inline" || style.visibility !== "visible")
     return false;
   if (!inherited.pointer && POINTING.test(style.cursor)) return false;
+  if (inherited.appearance !== ORDINARY || appearanceOf(el, style, ORDINARY) !== ORDINARY || generatedWords(el))
+    return false;
   if (tree.walk > 1) parts.delete(el);
   return true;
 }
@@ -128,9 +138,11 @@ function isOnlyColoured(el, inherited) {
 
 /** @param {Element} el */
 function isLeftOut(el) {
-  return (
-    el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert") || el.getAttribute("hidden") === "until-found"
-  );
+  if (el.hasAttribute("inert") || el.getAttribute("hidden") === "until-found") return true;
+  if (el.getAttribute("aria-hidden") !== "true") return false;
+  // The dialog that hides the page may go without a change to the page.
+  if (el.parentNode === document.body || el.localName === "main") controls.set(el, controlState(el));
+  return !isReadDespiteAriaHidden(el);
 }
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @param {boolean} plain @param {Inherited} inherited
@@ -138,17 +150,24 @@ function isLeftOut(el) {
 function build(el, style, plain, inherited) {
   const tag = el.localName;
   if (tag === "br") return [inherited.pre ? "\n" : " "];
-  const display = style.display;
-  if (display === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
+  const ownDisplay = style.display;
+  if (ownDisplay === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
+  const appearance = appearanceOf(el, style, inherited.appearance);
+  const display = displayAsRead(el, ownDisplay, appearance);
   const visible = style.visibility === "visible";
   const pre = inherited.pre || tag === "pre";
   const role = visible && !plain ? roleOf(el) : null;
   const pointer = role === "link" || POINTING.test(style.cursor);
-  const fresh = inherited.fresh || dirty.has(el);
+  // A cell that spans rows is part of each.
+  const fresh = inherited.fresh || dirty.has(el) || (role === "table" && hasSpans(el));
   if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
   const listens = !plain && listening.get(el) === "click";
-  const passed = { pointer, pre, fresh, depth: inherited.depth + 1, listens };
-  const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, visible, passed);
+  const namesItself = role !== null && NAMED_BY_CONTENT.has(role);
+  // The line's states say how all of its name appears.
+  const forText = namesItself && appearance !== ORDINARY && !isBlank(appearance) ? ORDINARY : appearance;
+  const isInName = namesItself || inherited.isInName;
+  const passed = { appearance: forText, pointer, pre, fresh, depth: inherited.depth + 1, listens, isInName };
+  const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, style, display, visible, passed);
   const inline = display === "inline" || display === "contents";
   const scrolls = visible && !inline && isScrollable(el, tag, style);
   const points = pointer && !inherited.pointer;
@@ -156,15 +175,16 @@ function build(el, style, plain, inherited) {
   const reacts = mayReact && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
   const marked =
     scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
-  const named = !role && visible && !inline && !plain && hasAuthorName(el);
+  const named = !role && visible && !plain && ((!inline && hasAuthorName(el)) || isCurrent(el));
   const shown = role ?? (reacts ? reactingRole(el) : marked || named ? "group" : null);
-  if (!shown) {
+  if (!shown || (appearance.hiding && !isListed(el, shown, appearance))) {
     if (inline) return inner;
     if (pre) return [...inner, "\n"];
     return display.startsWith("inline") ? [GAP, ...inner, GAP] : [BREAK, ...joinText(inner, false), BREAK];
   }
   const line = newLine(shown, nameOf(el, shown, display), valueOf(el, shown), el);
   line.states = statesOf(el, shown);
+  if (appearance !== ORDINARY) line.states.push(...sightStates(el, shown, appearance));
   if (scrolls) line.states.push("scrollable");
   const total = scrolls && totalOf(el);
   if (total) line.states.push(`total=${total}`);
@@ -179,7 +199,8 @@ function build(el, style, plain, inherited) {
   const isDrawing =
     tag === "canvas" && !surface && !el.closest(".xterm") && el.clientWidth >= 100 && el.clientHeight >= 100;
   if (isDrawing) line.children.unshift(newLine("note", "", ON_CANVAS, null));
-  if (surface || (tag !== "a" && tag !== "button" && "value" in el && "form" in el)) controls.set(el, controlState(el));
+  const isField = tag.includes("-") || (tag !== "a" && tag !== "button" && "value" in el && "form" in el);
+  if (surface || isField) controls.set(el, controlState(el));
   const isNamed = line.name !== "" && shown !== "iframe";
   const wantsRef = INTERACTIVE.has(shown) || reacts || marked || isNamed || isDrawing;
   if (wantsRef) wantRefs.push(line);
@@ -188,6 +209,11 @@ function build(el, style, plain, inherited) {
   if (inherited.pre && shown === "link")
     return [...inner.filter((part) => typeof part === "string"), ...prune(line, true)];
   return prune(line, wantsRef);
+}
+
+/** @param {Element} el */
+function isCurrent(el) {
+  return !/^(false)?$/.test(ariaOf(el, "aria-current") ?? "");
 }
 
 /** @param {Element} el @param {string | null} role */
@@ -204,18 +230,27 @@ function mayHideMore(el, tag) {
   return (tag.includes("-") || (/^(div|span|section|p)$/.test(tag) && !el.hasChildNodes())) && !shadowOf(el);
 }
 
-/** @param {Element} el @param {boolean} visible @param {Inherited} inherited */
-function visitChildren(el, visible, inherited) {
+/** @param {Element} el @param {CSSStyleDeclaration} style @param {string} display @param {boolean} visible
+ * @param {Inherited} inherited */
+function visitChildren(el, style, display, visible, inherited) {
+  const { appearance, pre } = inherited;
   const shadow = shadowOf(el);
   if (shadow) observe(shadow);
-  else if (visible && inherited.pre && /^(pre|code)$/.test(el.localName) && isOnlyColoured(el, inherited))
+  else if (
+    visible &&
+    pre &&
+    appearance === ORDINARY &&
+    /^(pre|code)$/.test(el.localName) &&
+    isOnlyColoured(el, inherited)
+  )
     return [el.textContent ?? ""];
+  const shown = inherited.isInName && appearance.hiding === "clipped" ? ORDINARY : appearance;
   /** @type {Part[]} */
   const inner = [];
-  for (const child of contentOf(el)) {
+  for (const child of seenContent(el, style, display)) {
     if (typeof child !== "string") visit(child, inherited, inner);
     // A lone newline would read as a break.
-    else if (visible) inner.push(child === BREAK && !inherited.pre ? " " : child);
+    else if (visible) inner.push(child === BREAK && !pre ? " " : markText(child, shown));
   }
   return inner;
 }
@@ -225,29 +260,4 @@ function isScrollable(el, tag, style) {
   if (tag === "html" || tag === "textarea" || !/auto|scroll/.test(style.overflow)) return false;
   // A long line of text is shown whole anyway, and measuring is slow.
   return el.scrollHeight > el.clientHeight + 1 || (!TEXT_BLOCK.test(tag) && el.scrollWidth > el.clientWidth + 1);
-}
-
-/** The first line in view, if the reader has scrolled. */
-export function lineInView() {
-  const pinned = (/** @type {Element} */ el) => /fixed|sticky/.test(getComputedStyle(el).position);
-  let el = null;
-  for (let y = 1; y < innerHeight && !el; y += 40) {
-    const hit = elementAt(innerWidth / 2, y);
-    if (
-      hit &&
-      (!closest(hit, pinned) || closest(hit, (each) => each.scrollTop > 0 && each !== document.documentElement))
-    )
-      el = hit;
-  }
-  if (!el || !closest(el, (each) => each.scrollTop > 0)) return null;
-  // The point may be in a margin, between the children of a long container.
-  const inView = (/** @type {Node} */ node) =>
-    node instanceof Element && node.getBoundingClientRect().bottom > 0 && !pinned(node);
-  for (let child; el.getBoundingClientRect().top < 0 && (child = childrenOf(el).find(inView));)
-    el = /** @type {Element} */ (child);
-  for (; el; el = parentOf(el)) {
-    const line = parts.get(el)?.find((part) => typeof part !== "string");
-    if (line) return line;
-  }
-  return null;
 }

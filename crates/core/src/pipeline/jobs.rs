@@ -1,0 +1,108 @@
+//! Calls that may outlast a client's patience. Such a call goes on as a job, which a later call waits for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use futures::future::{BoxFuture, OptionFuture, Shared};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::run::Request;
+use super::{Block, NoPeer, Output, Peer, Service, Tool};
+use crate::base::{Code, Error};
+
+/// Most clients give up on a call after 60 s.
+const DEFAULT_WAIT: Duration = Duration::from_secs(50);
+/// How long a result is kept for a caller that has not come for it.
+const RESULT_LIFETIME: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub(super) struct Jobs(Mutex<HashMap<String, Job>>);
+
+#[derive(Clone)]
+struct Job {
+    tool: &'static str,
+    output: Shared<BoxFuture<'static, Output>>,
+    cancel: CancellationToken,
+    waiter: Arc<Waiter>,
+}
+
+/// Passes a job's progress to whoever is waiting for it now.
+struct Waiter(Mutex<Arc<dyn Peer>>);
+
+#[async_trait]
+impl Peer for Waiter {
+    fn progress(&self, done: f64, total: Option<f64>, message: &str) {
+        self.0.lock().progress(done, total, message);
+    }
+
+    async fn confirm(&self, question: &str) -> Option<bool> {
+        let peer = self.0.lock().clone();
+        peer.confirm(question).await
+    }
+}
+
+pub(super) async fn run(service: Arc<Service>, tool: Arc<Tool>, request: Request) -> Output {
+    // A call with bad arguments runs too, so that it is refused and audited like any other.
+    let args = tool.check(request.args.clone()).unwrap_or_default();
+    // A person at a shell, and a tool that called this one, wait to the end.
+    let usual = (!request.caller.is_user && request.parent.is_none()).then_some(DEFAULT_WAIT);
+    let wait = args.get("wait_ms").and_then(Value::as_u64).map(Duration::from_millis).or(usual);
+    let (peer, cancel) = (request.peer.clone(), request.cancel.clone());
+    let id = match args.get("job").and_then(Value::as_str).filter(|id| !id.is_empty()) {
+        Some(id) => id.to_owned(),
+        None => start(&service, tool.name, request),
+    };
+    let found = service.jobs.0.lock().get(&id).filter(|job| job.tool == tool.name).cloned();
+    let Some(job) = found else {
+        let unknown =
+            Error::new(Code::NotFound, "there is no such job, or its result has been given")
+                .hint("Call again without `job`.");
+        return Output::failed(tool.name, unknown);
+    };
+    *job.waiter.0.lock() = peer;
+    let output = tokio::select! {
+        biased;
+        output = job.output.clone() => Some(output),
+        () = cancel.cancelled() => {
+            job.cancel.cancel();
+            Some(job.output.clone().await)
+        }
+        Some(()) = OptionFuture::from(wait.map(tokio::time::sleep)) => None,
+    };
+    *job.waiter.0.lock() = Arc::new(NoPeer);
+    output
+        .inspect(|_| drop(service.jobs.0.lock().remove(&id)))
+        .unwrap_or_else(|| pending(tool.name, &id))
+}
+
+fn start(service: &Arc<Service>, tool: &'static str, request: Request) -> String {
+    let id = format!("job_{:016x}", fastrand::u64(..));
+    let (cancel, waiter) =
+        (CancellationToken::new(), Arc::new(Waiter(Mutex::new(request.peer.clone()))));
+    let request = Request { cancel: cancel.clone(), peer: waiter.clone(), ..request };
+    let output = service.run_to_end(tool, request).shared();
+    service.jobs.0.lock().insert(id.clone(), Job { tool, output: output.clone(), cancel, waiter });
+    let (service, own_id) = (Arc::downgrade(service), id.clone());
+    tokio::spawn(async move {
+        drop(output.await);
+        tokio::time::sleep(RESULT_LIFETIME).await;
+        service.upgrade().inspect(|service| drop(service.jobs.0.lock().remove(&own_id)));
+    });
+    id
+}
+
+fn pending(tool: &str, id: &str) -> Output {
+    let mut output = Output::default();
+    output.blocks.push(Block::Json(json!({ "status": "pending", "job": id }).to_string()));
+    output.add_meta("_tool", tool.into());
+    output.add_meta(
+        "_note",
+        format!("It goes on. Call {tool} with only `job` to wait for it.").into(),
+    );
+    output
+}
