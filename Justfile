@@ -52,10 +52,13 @@ bench-scale *part: setup release
     cargo build --locked --workspace --examples
     @TABWRIGHT_TEST_BINARY="{{ released }}" "${CARGO_TARGET_DIR:-target}/debug/examples/scale" "$@"
 
+# Give a daemon that may use 512 MiB input at each limit and at ten times it, or only at those named
+bench-limits *limits: (setup "bundle") release
+    @node tests/bench/limits.js "{{ released }}" "$@"
+
 # Export tables of 10,000 and 100,000 rows, and measure the time and the daemon's memory
-bench-tables: (setup "bundle")
-    cargo build --locked --workspace
-    @node tests/bench/tables.js "${CARGO_TARGET_DIR:-target}/debug/tabwright"
+bench-tables: (setup "bundle") release
+    @node tests/bench/tables.js "{{ released }}"
 
 # Score `get_content` with `main` on a checkout of scrapinghub/article-extraction-benchmark
 bench-articles checkout: (setup "bundle")

@@ -1,5 +1,6 @@
-// Shared by the benchmarks of reading.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+// Shared by the benchmarks of reading and of limits.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -12,4 +13,14 @@ export function useScratchHome() {
   writeFileSync(join(home, "config.toml"), `[browser]\nargs = ["${resolver}"]\n[files]\nroots = ["${work}"]\n`);
   Object.assign(process.env, { TABWRIGHT_HOME: home, TABWRIGHT_HEADLESS: "1", TABWRIGHT_KEY: "ab".repeat(32) });
   return work;
+}
+
+/** @param {string} binary @returns {number} */
+export function daemonPid(binary) {
+  return JSON.parse(execFileSync(binary, ["daemon", "status", "--json"]).toString()).pid;
+}
+
+/** In MB. @param {number} pid @param {"VmRSS" | "VmHWM"} field What it holds now, or the most that it has held. */
+export function daemonMemory(pid, field) {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }

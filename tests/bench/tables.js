@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { binary, serve } from "../sdk/support.js";
-import { useScratchHome } from "./support.js";
+import { daemonMemory, daemonPid, useScratchHome } from "./support.js";
 
 const cellsOf = (n) => [n, `Customer ${n % 977}`, "Lisbon", (n * 37) % 1000];
 
@@ -25,18 +25,16 @@ const PAGES = {
 const path = join(useScratchHome(), "rows.csv");
 const origin = await serve(".", ({ pathname, search }) => PAGES[pathname.slice(1, -5)]?.(Number(search.slice(1))));
 const run = async (...args) => (await promisify(execFile)(binary, args)).stdout;
-const memoryOf = (pid, field) =>
-  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
 console.log("| Page | Rows | Seconds | Growth of the daemon's peak memory, MB |");
 for (const kind of Object.keys(PAGES)) {
   for (const count of [10000, 100000]) {
     try {
       await run("navigate", `${origin}/${kind}.html?${count}`);
-      const pid = /\d+/.exec(/pid\D*\d+/i.exec(await run("daemon", "status")))[0];
-      const [before, started] = [memoryOf(pid, "VmRSS"), performance.now()];
+      const pid = daemonPid(binary);
+      const [before, started] = [daemonMemory(pid, "VmRSS"), performance.now()];
       await run("extract_table", "--path", path);
-      const [seconds, growth] = [(performance.now() - started) / 1000, memoryOf(pid, "VmHWM") - before];
+      const [seconds, growth] = [(performance.now() - started) / 1000, daemonMemory(pid, "VmHWM") - before];
       assert.equal(readFileSync(path, "utf8"), Array.from({ length: count }, (_, n) => `${cellsOf(n)}\n`).join(""));
       console.log(`| ${kind} | ${count} | ${seconds.toFixed(1)} | ${growth.toFixed(1)} |`);
     } finally {
