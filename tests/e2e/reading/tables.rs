@@ -56,6 +56,9 @@ fn pages_are_followed_to_the_last_and_a_failure_keeps_what_was_read() {
         .with_page("/1", &page("<tr><td>a<tr><td>a", "<a href=2>Next</a>"))
         .with_page("/2", &page("<tr><td>a<tr><td>a", "<a href=3>Next</a>"))
         .with_page("/3", &page("<tr><td>b", "<span class=disabled><a href=#>Next</a></span>"))
+        .with_page("/first", &page("<tr><td>a<tr><td>b", "<a href=second>Next</a>"))
+        .with_page("/second", &page("<tr><td>c", "<a href=all>Next</a>"))
+        .with_page("/all", &page("<tr><td>a<tr><td>b<tr><td>c<tr><td>d", ""))
         .with_page("/broken", &page("<tr><td>c", "<a href=missing>Next</a>"))
         .with_page("/dead", &page("<tr><td>d", "<button>Next</button>"))
         .with_page("/more", "<ul><li>1</ul><button onclick=\"list = document.querySelector('ul'); list.innerHTML += '<li>1'; this.disabled = list.children.length > 2\">Next</button>");
@@ -70,6 +73,7 @@ fn pages_are_followed_to_the_last_and_a_failure_keeps_what_was_read() {
         from("/more", "ul"),
         json!({ "columns": [], "rows": [["1"], ["1"], ["1"]], "complete": true })
     );
+    assert_eq!(from("/first", "table")["rows"], json!([["a"], ["b"], ["c"], ["d"], ["Sum"]]));
     for (path, first, why) in [("/broken", "c", "404"), ("/dead", "d", "changes nothing")] {
         let table = from(path, "table");
         assert_eq!((&table["rows"][0], &table["complete"]), (&json!([first]), &json!(false)));

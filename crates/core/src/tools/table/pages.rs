@@ -16,6 +16,7 @@ use crate::pipeline::{Call, DETAILS, Setback};
 /// How long the rows may take to change after the click has settled.
 const NEW_ROWS_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
+const COMPARED_ROWS: usize = 1000;
 
 /// Two pages may hold equal rows, and are then told apart by their address or their pager.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,6 +31,8 @@ struct Reading<'a> {
     selector: Option<&'a str>,
     /// Which of the page's tables a ref stood for, as a ref does not outlast its document.
     position: Option<usize>,
+    /// The first rows that were read.
+    first_rows: Vec<Vec<String>>,
 }
 
 /// Once there are rows, a failure only stops the reading.
@@ -41,7 +44,7 @@ pub(super) async fn read_all(
 ) -> Result<(), Setback> {
     let next =
         next.map(|source| Selector::parse(source).map(|parsed| (source, parsed))).transpose()?;
-    let mut reading = Reading { call, selector, position: None };
+    let mut reading = Reading { call, selector, position: None, first_rows: Vec::new() };
     match reading.read_pages(next, sink).await {
         Err(setback) if sink.count() > 0 && setback.code() != Code::IoError => {
             sink.stop(text::clip(&call.error_for(setback).message, 300));
@@ -98,15 +101,31 @@ impl Reading<'_> {
         Ok(())
     }
 
+    /// Whether a later page starts over and goes further, as one does after "Show all". Equal rows prove nothing.
+    fn starts_over(&self, rows: &[Vec<String>]) -> bool {
+        let first = &self.first_rows;
+        rows.len() > first.len()
+            && rows.starts_with(first)
+            && first.iter().any(|row| *row != first[0])
+    }
+
     async fn read_one(
-        &self,
+        &mut self,
         table: &Element,
         is_next_page: bool,
         sink: &mut Sink<'_>,
     ) -> Result<TableEnd, Setback> {
         let call = self.call;
+        let mut repeated = None;
         let end = table
-            .read_table(call.progress(), is_next_page, |step| {
+            .read_table(call.progress(), is_next_page, |mut step| {
+                if self.first_rows.is_empty() {
+                    self.first_rows = step.rows.iter().take(COMPARED_ROWS).cloned().collect();
+                }
+                let left = repeated.get_or_insert_with(|| {
+                    if is_next_page && self.starts_over(&step.rows) { sink.count() } else { 0 }
+                });
+                *left -= step.rows.drain(..step.rows.len().min(*left)).count();
                 sink.set_columns(step.columns);
                 sink.add(step.rows)?;
                 call.peer().progress(sink.count() as f64, None, "rows");
