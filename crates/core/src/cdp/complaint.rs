@@ -8,6 +8,8 @@ pub enum Complaint {
     DocumentGone,
     /// A page has committed, and the browser has yet to take note of it.
     PageNotYetActive,
+    /// The tab has closed, and the news of that is still on its way.
+    TargetGone,
 }
 
 impl Complaint {
@@ -17,6 +19,9 @@ impl Complaint {
             ["context", "Could not find object", "navigated or closed", "No frame for given id"];
         if gone.into_iter().any(says) {
             return Some(Self::DocumentGone);
+        }
+        if says("No target with given id") {
+            return Some(Self::TargetGone);
         }
         says("Not attached to an active page").then_some(Self::PageNotYetActive)
     }

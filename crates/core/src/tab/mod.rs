@@ -251,7 +251,13 @@ impl Tab {
     }
 
     pub async fn close(self: &Arc<Self>) -> Result<()> {
-        self.browser()?.cdp.send(cdp::target::CloseTarget { target_id: self.target_id() }).await?;
+        let close = cdp::target::CloseTarget { target_id: self.target_id() };
+        match self.browser()?.cdp.send(close).await {
+            Err(error) if cdp::Complaint::of(&error) != Some(cdp::Complaint::TargetGone) => {
+                return Err(error);
+            }
+            _ => {}
+        }
         // Chrome answers before it has let go of the tab, which would be listed as a person's until then.
         self.until_within(CLOSING_TIMEOUT, || self.is_closed()).await;
         self.destroyed();
