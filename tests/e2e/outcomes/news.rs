@@ -143,3 +143,14 @@ fn an_upload_waits_for_the_timer_that_it_sets() {
     let reply = agent.ok("upload", json!({ "selector": "[type=file]", "files": ["tide.txt"] }));
     assert_has!(reply, "+ textbox \"Caption\" [ref=");
 }
+
+/// Draft.js under React does so, and Wagtail saves the text only when that timer has run.
+#[test]
+fn a_fill_waits_for_the_timer_of_an_editor_that_cancels_the_edit_and_answers_in_a_message() {
+    let (_site, agent) = open(
+        "<div id=editor contenteditable></div><p id=kept></p><script>const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => setTimeout(() => kept.textContent = `Kept ${editor.textContent}`, 250);
+        editor.onbeforeinput = (event) => { event.preventDefault(); editor.textContent = event.data; port2.postMessage(0) }</script>",
+    );
+    assert_has!(agent.fill("#editor", "Tides"), "Kept Tides");
+}

@@ -3,7 +3,7 @@ import { replace } from "./replace.js";
 
 /** @type {[RegExp, string][]} */
 const CAUSES = [
-  [/^(key|(before)?input|change|paste|cut|textupdate)/, "typing"],
+  [/^(key|(before)?input|change|paste|cut|text(update|Input))/, "typing"],
   [/^((pointer|mouse)(down|up)|(dbl|aux)?click|contextmenu|submit|touch|drop|dragend)/, "press"],
   [/^(pointer|mouse)(over|enter|move)/, "hover"],
 ];
@@ -60,7 +60,8 @@ export function followTimers(isOn) {
     ...["clearTimeout", "clearInterval"].map((name) => replace(window, name, clear)),
   ];
   const note = (/** @type {Event} */ event) => (lastInput = event);
-  for (const type of ["input", "keydown", "click"]) {
+  // An editor that draws the text itself cancels the edit, so no `input` follows.
+  for (const type of ["beforeinput", "input", "paste", "keydown", "click"]) {
     addEventListener(type, note, true);
     undo.push(() => removeEventListener(type, note, true));
   }
