@@ -11,6 +11,7 @@ mod downloads;
 mod extending;
 mod fields;
 mod fleet;
+mod flows;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod inspecting;

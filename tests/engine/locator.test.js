@@ -26,6 +26,10 @@ test("every way to name a target gives the same description, with no value in it
       "data-testid": "billing-email",
     },
     position: { index: 0, count: 1 },
+    surroundings: {
+      ...{ row: ["Billing"], common: [], section: "Billing", words: "", icon: "", caption: "", place: "" },
+      ...{ before: "", after: "", isItem: false, isCrowded: false, isShared: false, isHidden: false },
+    },
   };
   assert.deepEqual(await page.ask("locator", id), expected);
   assert.deepEqual((await page.ask("resolve", id)).was.description, expected);
@@ -83,7 +87,7 @@ test("a frame is described by its element, among the frames like it", async () =
     name: "Card",
     tag: "iframe",
     context: { text: "", lead: "", firm: false },
-    attributes: { name: "b" },
+    attributes: { name: "b", title: "Card" },
     position: { index: 1, count: 2 },
   });
   await assert.rejects(page.ask("frameLocator", "unknown"), /detached/);

@@ -22,6 +22,7 @@ fn extensions() -> Vec<Arc<dyn Extension>> {
         Arc::new(tabwright_privacy::Privacy::default()),
         Arc::new(tabwright_site_intel::SiteIntel::default()),
         Arc::new(tabwright_recorder::Recorder::default()),
+        Arc::new(tabwright_flows::Flows::default()),
         Arc::new(tabwright_relay::Relay),
     ]
 }

@@ -79,6 +79,13 @@ list_recordings {}
 get_recording {"recording_id": "$recording_id"}
 !render_recording {"recording_id": "rec_absent"}
 !delete_recording {"recording_id": "rec_absent"}
+start_flow {}
+hover {"selector": "#ask"}
+get {"what": "text", "selector": "h1"}
+save_flow {"name": "look", "skip": [1, 2], "path": "look.json"}
+list_flows {}
+run_flow {"name": "look"}
+delete_flow {"name": "look"}
 go_back {}
 go_forward {}
 reload {}

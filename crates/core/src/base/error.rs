@@ -70,6 +70,7 @@ pub enum Code {
     StoreError,
     IoError,
     ExternalDependencyMissing,
+    FlowStepFailed,
     /// Also what a client makes of a code that only a newer daemon knows.
     #[serde(other)]
     InternalError,

@@ -81,7 +81,7 @@ impl FileAccess<'_> {
 }
 
 /// Writes an owner-only file. If that fails, as on a full disk, the file that was there is as it was.
-pub(crate) fn replace(path: &Path, data: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, data: &[u8]) -> Result<()> {
     let write = || {
         // A device or a named pipe cannot be replaced.
         if path.exists() && !path.is_file() {

@@ -20,7 +20,7 @@ pub mod unescape;
 pub use caller::{Caller, Preferred};
 pub use config::Config;
 pub use error::{Code, Error, LogFailure, Result};
-pub use files::FileAccess;
+pub use files::{FileAccess, replace as replace_file};
 pub use home::Home;
 pub(crate) use ids::{Counter, SpareNumbers};
 pub(crate) use progress::Cutoff;

@@ -35,7 +35,8 @@ pub(crate) use input::{Actor, Copied, Press, Typing, modifier_mask};
 pub use input::{Button, Chord, Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub(crate) use locate::Refs;
 pub use locate::{
-    Element, ElementContext, ElementDescription, Locator, Position, Selector, Target,
+    Element, ElementContext, ElementDescription, Locator, Position, Selector, Sought, Surroundings,
+    Survey, Target,
 };
 pub(crate) use navigation::Escape;
 pub use navigation::{Destination, NavigationFailure, Readiness, checked_url};

@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 use super::args::Common;
 use super::finish::Window;
 use super::reply::{WARNING, add_meta};
-use super::run::Request;
+use super::run::{Parent, Request};
 use super::{Args, Behavior, CallHook, Output, Service, Tool};
 use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, mask, text};
 use crate::browser::Capability;
@@ -47,8 +47,7 @@ pub(super) struct State {
     pub caller: Arc<Caller>,
     pub peer: Arc<dyn Peer>,
     pub progress: Progress,
-    /// The call that made this one.
-    pub parent: Option<CallId>,
+    pub parent: Option<Parent>,
     pub config: Arc<Config>,
     pub args: Args,
     pub common: Common,
@@ -75,6 +74,11 @@ impl Call {
 
     pub fn tool(&self) -> &Tool {
         &self.0.tool
+    }
+
+    /// The tool that made this call, as a batch does.
+    pub fn parent_tool(&self) -> Option<&'static str> {
+        self.0.parent.map(|parent| parent.tool)
     }
 
     pub fn caller(&self) -> &Caller {
@@ -233,10 +237,8 @@ impl Call {
     pub async fn nested(&self, tool: &str, args: Value) -> Output {
         let (caller, peer, cancel) =
             (self.0.caller.clone(), self.0.peer.clone(), self.cancellation().child_token());
-        self.0
-            .service
-            .run(tool, Request { args, caller, peer, cancel, parent: Some(self.id()) })
-            .await
+        let parent = Some(Parent { call: self.id(), tool: self.tool().name });
+        self.0.service.run(tool, Request { args, caller, peer, cancel, parent }).await
     }
 
     /// Runs a script under the call's timeout.

@@ -10,6 +10,7 @@ use super::{Call, Reply, Service, Tool};
 use crate::base::{Code, Config, Result};
 use crate::browser::{Link, Supplied};
 use crate::session::{Redactor, Session};
+use crate::tab::ActionOutcome;
 
 #[async_trait]
 pub trait Extension: Send + Sync + 'static {
@@ -47,6 +48,10 @@ pub trait Extension: Send + Sync + 'static {
     fn begin_call(self: Arc<Self>, _call: &Call) -> Option<Box<dyn CallHook>> {
         None
     }
+
+    /// Runs before `after_call`, so that the caller's next call finds what it has noted. An action's outcome is
+    /// redacted, and the call's arguments are not.
+    fn call_succeeded(&self, _call: &Call, _outcome: Option<&ActionOutcome>) {}
 
     /// Sees, and may add to, every reply before it is redacted. Refusals come here too, so it has no
     /// `before_call` to pair with.

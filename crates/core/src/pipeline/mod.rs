@@ -8,6 +8,7 @@ mod details;
 mod extension;
 mod finish;
 mod jobs;
+mod looking;
 mod opening;
 pub(crate) mod policy;
 mod redact;

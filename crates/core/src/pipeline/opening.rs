@@ -88,7 +88,9 @@ fn source_for(call: &Call, profile: &str, attach: Option<Attached>) -> Result<So
     if let Some(endpoint) = configured.and_then(|known| known.endpoint()) {
         let note = "A remote browser keeps no logins between sessions. restore_snapshot or restore_session_checkpoint brings them.";
         call.add_meta("_note", note);
-        return Remote::new(call.caller(), call.config(), profile, endpoint).map(Source::Remote);
+        let remote = Remote::new(call.caller(), call.config(), profile, endpoint)?;
+        let is_unshared = call.args().get("own_browser").is_some_and(|flag| flag == true);
+        return Ok(Source::Remote(if is_unshared { remote.unshared() } else { remote }));
     }
     if let Some(supplier) = call.service().supplier(profile).filter(|_| own_dir.is_none()) {
         return supplier.find(call.service()).map(Source::Supplied);

@@ -9,8 +9,8 @@ use super::{Call, Denial, Details, Reason, ViewHeading};
 use crate::browser::downloads::DownloadEnd;
 use crate::page::{
     Change, Deed, Dialog, ElementContext, ElementDescription, Entered, FilledAs, InvalidField,
-    Landing, Locator, NavigationFailure, Obstacle, Outline, Prompt, RefFate, Refusal, Row, Symptom,
-    Target, Unsuitable,
+    Landing, Locator, NavigationFailure, Obstacle, Outline, Prompt, RefFate, Refusal, Row,
+    Surroundings, Symptom, Target, Unsuitable,
 };
 use crate::tab::{ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, PageView};
 
@@ -119,7 +119,14 @@ page_text! {
     Target { Self { role, name, locator, reference: _ } => [role, name, locator] }
     Locator { Self { frames, element } => [frames, element] }
     ElementDescription {
-        Self { role, name, tag, context, attributes, position: _ } => [role, name, tag, context, attributes],
+        Self { role, name, tag, context, attributes, surroundings, position: _ }
+            => [role, name, tag, context, attributes, surroundings],
+    }
+    Surroundings {
+        Self {
+            row, common, words, icon, caption, section, before, after,
+            place: _, is_item: _, is_crowded: _, is_shared: _, is_hidden: _,
+        } => [row, common, words, icon, caption, section, before, after],
     }
     ElementContext { Self { text, lead, firm: _ } => [text, lead] }
     Arrival {

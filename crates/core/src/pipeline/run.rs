@@ -24,7 +24,14 @@ pub(super) struct Request {
     pub caller: Arc<Caller>,
     pub peer: Arc<dyn Peer>,
     pub cancel: CancellationToken,
-    pub parent: Option<CallId>,
+    pub parent: Option<Parent>,
+}
+
+/// The call that made another.
+#[derive(Clone, Copy)]
+pub(super) struct Parent {
+    pub call: CallId,
+    pub tool: &'static str,
 }
 
 pub(super) async fn run(service: Arc<Service>, name: &str, request: Request) -> Output {
@@ -76,6 +83,9 @@ pub(super) async fn run(service: Arc<Service>, name: &str, request: Request) -> 
 
     let (mut reply, data) = render::reply(&call, answer);
     for extension in service.extensions() {
+        if reply.is_ok() {
+            extension.call_succeeded(&call, data.details.outcome.as_ref());
+        }
         extension.after_call(&call, &mut reply).await;
     }
     let mut output = finish::finish(&call, reply, &data, wants_details);
@@ -202,7 +212,7 @@ async fn run_tool(call: &Call) -> Result<Answer, Setback> {
     call.publish(|| StepKind::Began {
         tool: tool.name,
         client: call.caller().client.clone(),
-        parent: call.0.parent,
+        parent: call.0.parent.map(|parent| parent.call),
         args: audit::summarize(call.args(), |text| call.redact(text).into_owned()),
     });
     let running = async {

@@ -1,5 +1,6 @@
 //! The command line: its own commands, then a subcommand for each verb and each tool.
 
+mod flow;
 mod print;
 mod releases;
 mod streams;
@@ -41,6 +42,9 @@ enum Own {
     /// Write, test, install and list site adapters
     #[command(subcommand)]
     Adapter(tabwright_site_intel::Command),
+    /// Run, show, export and import saved flows
+    #[command(subcommand)]
+    Flow(flow::Command),
     /// Seal and list secrets
     #[command(subcommand)]
     Secret(tabwright_vault::cli::Command),
@@ -188,6 +192,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             say(format!("{:#}", self_reload().await?))
         }
         Own::Relay(command) => say(command.run(&Home::from_env()?).await?),
+        Own::Flow(command) => return flow::run(command, catalog, given.get_one("session")).await,
         Own::Demo => demo::run().await?,
         Own::Render(render) => {
             let hosting = tabwright_core::Hosting::Standalone;

@@ -110,6 +110,21 @@ async fn drive(scratch: &Scratch, url: &str) -> Result<()> {
     .await?;
     step("A dialog holds up only its own tab.", "dialog", json!({ "accept": true })).await?;
     step("The page as a person reads it.", "get_content", json!({})).await?;
+    let used = json!({ "title": "Knots & Splices", "binding": "Hardback" });
+    step(
+        "The steps that succeeded are saved as a flow, with two of their values as parameters.",
+        "save_flow",
+        json!({ "name": "swap-order", "params": used }),
+    )
+    .await?;
+    let other = json!({ "title": "Coastal Birds", "binding": "Paperback" });
+    step(
+        "The flow repeats with other values, and with no model.",
+        "run_flow",
+        json!({ "name": "swap-order", "params": other }),
+    )
+    .await?;
+    step("This is what the second run has left.", "get_content", json!({})).await?;
     say("\nNext, add tabwright to your agent: see the README.");
     Ok(())
 }

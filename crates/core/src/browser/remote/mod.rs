@@ -29,6 +29,9 @@ pub struct Remote {
     endpoint: Endpoint,
     headless: bool,
     args: Vec<String>,
+    /// Set for a browser that the profile's other sessions do not share.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    own_id: String,
 }
 
 /// Where the browser at the other end of a link runs.
@@ -89,7 +92,12 @@ impl Remote {
     ) -> Result<Self> {
         // A node need not have a display, whatever this machine has.
         let headless = super::launch::wants_headless(caller, config)?.unwrap_or(true);
-        Ok(Self { profile: profile.into(), endpoint, headless, args: config.browser.args.clone() })
+        let args = config.browser.args.clone();
+        Ok(Self { profile: profile.into(), endpoint, headless, args, own_id: String::new() })
+    }
+
+    pub(crate) fn unshared(self) -> Self {
+        Self { own_id: format!("#{:x}", fastrand::u64(..)), ..self }
     }
 
     /// As the config has it now, so that a session which recovers uses a token that has been renewed.
@@ -133,7 +141,7 @@ impl Remote {
 #[async_trait]
 impl BrowserBackend for Remote {
     fn key(&self) -> String {
-        format!("{} {}", self.endpoint.origin(), self.profile)
+        format!("{} {}", self.endpoint.origin(), self.profile) + &self.own_id
     }
 
     fn is_owned(&self) -> bool {

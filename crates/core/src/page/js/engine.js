@@ -7,7 +7,7 @@ import { outdateStyleHints } from "./dom/style-hints.js";
 import { leaveTaskOfCall } from "./host/after-reply.js";
 import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners } from "./host/cdp-findings.js";
 import { Detached, acted, cornersOf, elementFor, frameElementFor, frameElements } from "./host/elements.js";
-import { MAX_TEXT_CHARS } from "./host/limits.js";
+import { TooLarge, refuseIfTooLong } from "./host/limits.js";
 import { describe } from "./input/aim.js";
 import { disarm } from "./input/guard.js";
 import { search, select, standIn } from "./locate/query.js";
@@ -16,6 +16,7 @@ import { fieldMethods } from "./methods/fields.js";
 import { outcomeMethods } from "./methods/outcome.js";
 import { pointerMethods } from "./methods/pointer.js";
 import { readingMethods } from "./methods/reading.js";
+import { surveyMethods } from "./methods/survey.js";
 import { connectHooks } from "./outcome/hooks.js";
 import { takePassedMessages } from "./outcome/passing-messages.js";
 import { watchDownloadLinks } from "./settle/downloads.js";
@@ -54,6 +55,7 @@ const methods = {
   ...fieldMethods,
   ...outcomeMethods,
   ...readingMethods,
+  ...surveyMethods,
   /** @param {string} frameId @param {HTMLElement} el */
   adoptFrame(frameId, el) {
     frameIds.set(el, frameId);
@@ -161,9 +163,11 @@ export function createEngine(token = "") {
     async call(method, ...args) {
       try {
         forgetReadings();
-        const json = JSON.stringify({ value: (await methods[method](...args)) ?? null, ids: entries.length });
-        return json.length > MAX_TEXT_CHARS ? JSON.stringify({ failure: "too large" }) : json;
+        const value = (await methods[method](...args)) ?? null;
+        if (typeof value === "string") refuseIfTooLong(value);
+        return refuseIfTooLong(JSON.stringify({ value, ids: entries.length }));
       } catch (error) {
+        if (error instanceof TooLarge) return JSON.stringify({ failure: "too large" });
         if (error instanceof Detached) return JSON.stringify({ failure: "detached" });
         if (error instanceof DOMException && error.name === "SyntaxError") return JSON.stringify({ failure: "syntax" });
         throw error;

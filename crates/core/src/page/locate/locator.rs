@@ -34,6 +34,39 @@ pub struct ElementDescription {
     /// Those that are likely to be the same on the next visit. A value is never among them.
     pub attributes: BTreeMap<String, String>,
     pub position: Position,
+    /// The element that holds a frame has none.
+    pub surroundings: Box<Surroundings>,
+}
+
+/// More evidence of which element it is, for finding it again on a page that has changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Surroundings {
+    /// The texts of its row or card, each whole.
+    pub row: Vec<String>,
+    /// Those of `row` that the next rows have too.
+    pub common: Vec<String>,
+    /// False if `row` is only the text near it.
+    pub is_item: bool,
+    /// Its row holds another element of the same role and name.
+    pub is_crowded: bool,
+    /// Its own text, if it has no name and is no field.
+    pub words: String,
+    /// What its classes say, if it has no text either.
+    pub icon: String,
+    /// The heading of its column in a table, or the label that stands beside it.
+    pub caption: String,
+    /// The name of the dialog, group or heading that it is under.
+    pub section: String,
+    /// The role of the dialog, menu or landmark that it is in. Empty in the page's main part.
+    pub place: String,
+    /// The names of the controls on either side of it.
+    pub before: String,
+    pub after: String,
+    /// The page shows another element of the same role and name.
+    pub is_shared: bool,
+    pub is_hidden: bool,
 }
 
 /// What tells an element from others of the same role and name.

@@ -4,6 +4,7 @@ pub(crate) mod element;
 mod locator;
 pub(crate) mod refs;
 mod selector;
+mod survey;
 
 use std::sync::Arc;
 
@@ -16,9 +17,10 @@ use super::{Failure, Frame, Page, RefFate, Refusal, Row, SensitiveText};
 use crate::base::{Result, text};
 use element::Described;
 pub use element::{Element, Target};
-pub use locator::{ElementContext, ElementDescription, Locator, Position};
+pub use locator::{ElementContext, ElementDescription, Locator, Position, Surroundings};
 pub(crate) use refs::Refs;
 pub use selector::Selector;
+pub use survey::{Sought, Survey};
 
 const LISTED_WHEN_AMBIGUOUS: usize = 10;
 

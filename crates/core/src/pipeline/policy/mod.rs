@@ -15,6 +15,7 @@ use crate::base::{Code, Config, Error, Result, text};
 use crate::page::Deed;
 use crate::session::Session;
 use crate::session::network_guard::BlockedNavigation;
+use crate::tab::Tab;
 pub use behavior::Behavior;
 pub(super) use budget::{NavigationBudgets, forget_navigations};
 pub use denial::Denial;
@@ -81,11 +82,15 @@ pub(crate) fn check_restore(call: &Call, from: &str) -> Result<(), Setback> {
 
 /// The call's tab may be on a page that is not allowed: a person's own tab, or a page that came from a cache.
 fn check_tab_address(call: &Call) -> Result<(), Denial> {
-    let stray = || {
-        let (session, url) = (call.session().ok()?, Url::parse(&call.known_tab()?.url()).ok()?);
-        (url.origin().is_tuple() && !session.options.rules.permits_url(&url)).then_some(url)
-    };
-    stray().map_or(Ok(()), |url| {
+    call.session()
+        .ok()
+        .zip(call.known_tab())
+        .map_or(Ok(()), |(session, tab)| check_tab(session, tab))
+}
+
+pub(super) fn check_tab(session: &Session, tab: &Tab) -> Result<(), Denial> {
+    let is_stray = |url: &Url| url.origin().is_tuple() && !session.options.rules.permits_url(url);
+    Url::parse(&tab.url()).ok().filter(is_stray).map_or(Ok(()), |url| {
         Err(Denial::TabOutsideAllowedDomains { origin: url.origin().ascii_serialization() })
     })
 }

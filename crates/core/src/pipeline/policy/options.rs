@@ -27,6 +27,8 @@ pub struct Asked {
     blocked_tools: Vec<String>,
     max_navigations: Option<u32>,
     sanitize_content: Option<bool>,
+    /// For a remote profile: take another browser, and not the one that its sessions share.
+    own_browser: bool,
 }
 
 impl Asked {
@@ -40,6 +42,7 @@ impl Asked {
         "blocked_tools",
         "max_navigations",
         "sanitize_content",
+        "own_browser",
     ];
 
     pub fn into_options(self) -> Result<Options> {

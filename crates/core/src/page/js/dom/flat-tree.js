@@ -96,6 +96,11 @@ export function allElements(root, found = []) {
   return found;
 }
 
+/** Whether it holds more than so many elements. @param {Element} el @param {number} count */
+export function hasMoreThan(el, count) {
+  return el.getElementsByTagName("*").item(count) !== null;
+}
+
 /** The innermost element that takes a pointer at this point. @param {number} x @param {number} y */
 export function elementAt(x, y) {
   let hit = document.elementFromPoint(x, y);

@@ -2,7 +2,7 @@
 
 export const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy"];
 
-const TAKEN_AS_WRITTEN = ["name", "type", "placeholder", "autocomplete", ...TEST_IDS];
+const TAKEN_AS_WRITTEN = ["name", "type", "placeholder", "autocomplete", "title", ...TEST_IDS];
 
 /** A longer attribute is data, such as a `data:` address, and not a name. */
 const MAX_LENGTH = 200;

@@ -1,11 +1,12 @@
 // A ref stands for the identity that the agent saw, as `locator.js` defines it, not for a node that a page may recycle.
-import { parentOf } from "../dom/flat-tree.js";
+import { isVisible, parentOf } from "../dom/flat-tree.js";
 import { churnOf } from "../dom/mutations.js";
 import { nameOf } from "../dom/names.js";
 import { roleOf } from "../dom/roles.js";
 import { afterReply } from "../host/after-reply.js";
 import { NO_CONTEXT, contextOf, currentRoute } from "./context.js";
 import { contextWords, elementDescription, identityKey, labelKey } from "./locator.js";
+import { isApart, surroundingsOf } from "./surroundings.js";
 
 /** @typedef {import("./context.js").Context} Context */
 /** @typedef {{el: Element, role: string, name: string, id: number}} Sighting */
@@ -213,7 +214,12 @@ export function descriptionOf(id) {
   for (const { key, el } of sharedKeys.has(entry.key) ? entries : []) {
     if (key === entry.key && el !== entry.el && el?.isConnected) twins.push(el);
   }
-  return elementDescription(/** @type {Element} */ (entry.el), entry, twins);
+  const el = /** @type {Element} */ (entry.el);
+  const isAlike = (/** @type {Entry | undefined} */ other) =>
+    other?.name === entry.name && other.role === entry.role && !!other.el && isApart(other.el, el);
+  const isShared = entries.some((other) => isAlike(other) && other.el?.isConnected && isVisible(other.el));
+  const surroundings = surroundingsOf(el, entry.name, (other) => isAlike(entryOf(other)), isShared);
+  return { ...elementDescription(el, entry, twins), surroundings };
 }
 
 /** The description of an element that snapshots give no ref. It gets none here either.

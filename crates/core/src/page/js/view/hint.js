@@ -15,6 +15,11 @@ const isTelling = (word) => /^[a-z][a-z_-]{2,39}$/i.test(word) && !/[A-Z].?[A-Z]
 export function hintFor(el) {
   const colour = /** @type {HTMLElement} */ (el).style?.backgroundColor;
   if (colour && !el.firstElementChild) return `background-color: ${colour}`;
+  return tellingWords(el).slice(0, 2).join(" ");
+}
+
+/** @param {Element} el */
+export function tellingWords(el) {
   const words = [el, el.firstElementChild ?? el].flatMap(({ id, classList }) => [
     `#${id}`,
     // CSS modules end a class with a hash.
@@ -22,8 +27,5 @@ export function hintFor(el) {
   ]);
   const telling = [...new Set(words)].filter((word) => isTelling(word.slice(1)));
   // `.fa-trash` says all that `.fa` does.
-  return telling
-    .filter((word) => !telling.some((other) => other.startsWith(`${word}-`)))
-    .slice(0, 2)
-    .join(" ");
+  return telling.filter((word) => !telling.some((other) => other.startsWith(`${word}-`)));
 }

@@ -1,5 +1,5 @@
 // Hands the tree, or the part of it that changed, to the host as flat rows.
-import { frameIds, isPdf, parentOf } from "../dom/flat-tree.js";
+import { frameIds, hasMoreThan, isPdf, parentOf } from "../dom/flat-tree.js";
 import { isModal } from "../dom/layers.js";
 import { markDirty } from "../dom/mutations.js";
 import { linesInView } from "./in-view.js";
@@ -65,11 +65,6 @@ export function distrustAround(el) {
   let region = el;
   for (let up; (up = parentOf(region)) && !hasMoreThan(up, 200);) region = up;
   if (region !== el || !hasMoreThan(el, 1000)) markDirty(region);
-}
-
-/** @param {Element} el @param {number} count */
-function hasMoreThan(el, count) {
-  return el.getElementsByTagName("*").item(count) !== null;
 }
 
 /** The rows that may differ from what was last shown. A number stands for rows that are in both lists. */

@@ -3,6 +3,7 @@ import { ORDINARY, appearanceOf, displayAsRead } from "../dom/appearance.js";
 import { UNDRAWN, frameIds, isPassword, squash } from "../dom/flat-tree.js";
 import { isModal } from "../dom/layers.js";
 import { seenContent } from "../dom/seen-order.js";
+import { refuseIfTooLong } from "../host/limits.js";
 import { spannedSlots } from "../table/cells.js";
 import { drawnWords } from "./drawn-words.js";
 import { MAX_DEPTH, TOO_DEEP, markText, spellMarks } from "./marks.js";
@@ -23,6 +24,7 @@ export function visibleText(root, isAnnotated) {
       done += `${spellMarks(squeezed.replace(/^ |\s+$/g, ""))}\n`;
     }
     line = "";
+    refuseIfTooLong(done);
   };
   /** @param {string} text @param {Appearance} appearance @param {boolean} keepsSpace */
   const write = (text, appearance, keepsSpace) => {
