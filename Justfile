@@ -88,8 +88,9 @@ miniwob *tasks: (setup "miniwob")
     cargo build --locked --workspace
     @node tests/miniwob/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" .tools/miniwob/miniwob/html "$@"
 
-# Do whole jobs in eight real apps: `apps [--rounds N] [--verbose] [--serve] [APP...]`
+# Do whole jobs in eight real apps, or replay flows through upgrades: `apps [--flows] [--rounds N] [--verbose] [--serve] [APP...]`
 apps *options: (setup "apps")
+    @case " $* " in *" --flows "*) scripts/setup-apps.sh releases ;; esac
     cargo build --locked --workspace
     @node tests/apps/run.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" "$@"
 

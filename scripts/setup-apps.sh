@@ -30,15 +30,31 @@ if [ ! -e mediawiki/usr/share/mediawiki/extensions/VisualEditor ]; then
   (cd mediawiki/usr/share/mediawiki && rm extensions config images LocalSettings.php && ln -s extensions-core extensions)
 fi
 
-if ! cmp -s "$sites/wagtail_article.py" wagtail/wagtail_article.py; then
+# make_wagtail_site PYTHON_FOLDER SITE_FOLDER
+make_wagtail_site() (
+  ! cmp -s "$sites/wagtail_article.py" "$2/wagtail_article.py" || return 0
   echo "setup: making a Wagtail site in .tools/"
-  rm -rf wagtail
-  python/bin/wagtail start news >/dev/null
-  mv news wagtail
-  cd wagtail
+  rm -rf "$2"
+  "$1/bin/wagtail" start news >/dev/null
+  mv news "$2"
+  cd "$2"
   cat "$sites/wagtail_article.py" >>home/models.py
   printf 'WAGTAIL_ENABLE_UPDATE_CHECK = False\nWAGTAIL_GRAVATAR_PROVIDER_URL = None\n' >>news/settings/base.py
-  "$apps/python/bin/python" manage.py makemigrations --verbosity 0
-  "$apps/python/bin/python" manage.py migrate --verbosity 0
+  "$1/bin/python" manage.py makemigrations --verbosity 0
+  "$1/bin/python" manage.py migrate --verbosity 0
   cp "$sites/wagtail_article.py" .
-fi
+)
+make_wagtail_site "$apps/python" wagtail
+
+# With `releases`, also the older releases that flows are saved on.
+[ "${1:-}" = releases ] || exit 0
+while read -r requirement; do
+  release="$apps/releases/${requirement/==/-}"
+  if [ ! -e "$release/installed" ]; then
+    echo "setup: installing $requirement into .tools/"
+    python3 -m venv --without-pip "$release"
+    python/bin/pip --python "$release/bin/python" install --quiet --disable-pip-version-check --no-compile "$requirement"
+    touch "$release/installed"
+  fi
+  [[ "$requirement" != wagtail* ]] || make_wagtail_site "$release" "$release/site"
+done <"$sites/../older-releases.txt"

@@ -1,41 +1,24 @@
 // Does whole jobs in real apps, by snapshots, refs and replies alone, and judges by what each app has stored.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { withAgent } from "../sdk/support.js";
 import { AppAgent } from "./agent.js";
+import { start, useNewHome } from "./scratch.js";
 import { PASSWORD, SERVERS, USER, stopServers } from "./servers.js";
+import { tryUpgrades } from "./upgrades.js";
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: "string", default: "1" }, verbose: { type: "boolean" }, serve: { type: "boolean" } },
+  options: {
+    rounds: { type: "string", default: "1" },
+    verbose: { type: "boolean" },
+    serve: { type: "boolean" },
+    flows: { type: "boolean" },
+  },
 });
-const names = positionals.length > 1 ? positionals.slice(1) : Object.keys(SERVERS);
-const unknown = names.find((name) => !(name in SERVERS));
-if (unknown) throw new Error(`There is no app ${unknown}. The apps are ${Object.keys(SERVERS).join(", ")}.`);
-
-const root = mkdtempSync(join(tmpdir(), "tabwright-apps-"));
-process.on("exit", () => (stopServers(), rmSync(root, { recursive: true, force: true, maxRetries: 10 })));
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
-
-/** @param {string} name */
-async function start(name) {
-  const folder = join(root, name);
-  mkdirSync(folder);
-  return { folder, ...(await SERVERS[name](folder)) };
-}
-
-/** A new home for each job, so that each begins signed out. Its Chrome can reach only loopback. */
-function useNewHome() {
-  const home = mkdtempSync(join(root, "home-"));
-  const resolver = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
-  writeFileSync(
-    join(home, "config.toml"),
-    `[browser]\nargs = ["${resolver}"]\n[files]\nroots = ["${resolve(root)}"]\n`,
-  );
-  Object.assign(process.env, { TABWRIGHT_HOME: home, TABWRIGHT_HEADLESS: "1", TABWRIGHT_KEY: "ab".repeat(32) });
-}
+const known = options.flows ? ["django", "wagtail", "jupyterlab"] : Object.keys(SERVERS);
+const names = positionals.length > 1 ? positionals.slice(1) : known;
+const unknown = names.find((name) => !known.includes(name));
+if (unknown) throw new Error(`There is no app ${unknown}. The apps are ${known.join(", ")}.`);
 
 /** @param {string} name @param {object} app @param {number} round */
 async function doJobs(name, app, round) {
@@ -58,6 +41,8 @@ if (options.serve) {
   for (const name of names) console.log(name, (await start(name)).origin);
   console.log(`Sign in as ${USER} with ${PASSWORD}. Ctrl-C stops them.`);
   setInterval(() => {}, 60000);
+} else if (options.flows) {
+  await tryUpgrades(names, options);
 } else {
   console.log("| App | Job | Calls | Bytes | Seconds | Result |");
   for (const name of names) {

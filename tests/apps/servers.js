@@ -57,15 +57,18 @@ function rowsOf(database) {
   return (query) => JSON.parse(execFileSync(PYTHON, ["-c", script, database, query], { encoding: "utf8" }));
 }
 
-/** @param {string} folder @param {string[]} manage @param {string[][]} preparations */
-async function djangoSite(folder, manage, preparations) {
+/** The Python of the release that `./x apps` uses, or of an older one such as `Django-3.2`. @param {string} [release] */
+const pythonOf = (release) => (release ? join(TOOLS, "releases", release, "bin/python") : PYTHON);
+
+/** @param {string} folder @param {string} python @param {string[][]} preparations */
+async function djangoSite(folder, python, preparations) {
   const env = { ...process.env, DJANGO_SUPERUSER_PASSWORD: PASSWORD };
   for (const args of [
     ...preparations,
     ["createsuperuser", "--noinput", "--username", USER, "--email", "a@example.com"],
   ])
-    execFileSync(PYTHON, [...manage, ...args], { cwd: folder, env });
-  const origin = await launch(folder, [PYTHON, ...manage, "runserver", "--noreload", "127.0.0.1:$PORT"]);
+    execFileSync(python, ["manage.py", ...args], { cwd: folder, env });
+  const origin = await launch(folder, [python, "manage.py", "runserver", "--noreload", "127.0.0.1:$PORT"]);
   return { origin, rows: rowsOf(join(folder, "db.sqlite3")) };
 }
 
@@ -92,28 +95,24 @@ const bundledPage = (name) => async (/** @type {string} */ folder) => {
   return { origin: `http://127.0.0.1:${server.address().port}`, saved };
 };
 
-/** By app: starts it in an empty folder. @type {Record<string, (folder: string) => Promise<object>>} */
+/** By app: starts it in an empty folder. @type {Record<string, (folder: string, release?: string) => Promise<object>>} */
 export const SERVERS = {
-  django(folder) {
+  django(folder, release) {
     cpSync(join(SITES, "django"), folder, { recursive: true });
     writeFileSync(
       join(folder, "manage.py"),
       'import os; os.environ["DJANGO_SETTINGS_MODULE"] = "settings"; import django.__main__ as main; main.management.execute_from_command_line()',
     );
-    return djangoSite(
-      folder,
-      ["manage.py"],
-      [
-        ["migrate", "--run-syncdb"],
-        ["shell", "--command", "import seed"],
-      ],
-    );
+    return djangoSite(folder, pythonOf(release), [
+      ["migrate", "--run-syncdb"],
+      ["shell", "--command", "import seed"],
+    ]);
   },
-  wagtail(folder) {
-    cpSync(join(TOOLS, "wagtail"), folder, { recursive: true });
-    return djangoSite(folder, ["manage.py"], []);
+  wagtail(folder, release) {
+    cpSync(release ? join(TOOLS, "releases", release, "site") : join(TOOLS, "wagtail"), folder, { recursive: true });
+    return djangoSite(folder, pythonOf(release), []);
   },
-  async jupyterlab(folder) {
+  async jupyterlab(folder, release) {
     mkdirSync(join(folder, "work"));
     const offline = [
       "--LabApp.news_url=None",
@@ -128,7 +127,7 @@ export const SERVERS = {
       `--IdentityProvider.token=${PASSWORD}`,
     ];
     return {
-      origin: await launch(join(folder, "work"), [PYTHON, "-m", "jupyterlab", ...flags, ...offline], {
+      origin: await launch(join(folder, "work"), [pythonOf(release), "-m", "jupyterlab", ...flags, ...offline], {
         HOME: folder,
         SHELL: "/bin/sh",
       }),

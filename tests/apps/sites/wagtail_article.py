@@ -1,5 +1,6 @@
 
 
+from wagtail.admin.panels import FieldPanel
 from wagtail.fields import RichTextField
 
 
@@ -8,5 +9,5 @@ class Article(Page):
     picture = models.ForeignKey("wagtailimages.Image", null=True, blank=True, on_delete=models.SET_NULL)
     body = RichTextField(blank=True)
 
-    content_panels = Page.content_panels + ["published_on", "picture", "body"]
+    content_panels = Page.content_panels + [FieldPanel(name) for name in ["published_on", "picture", "body"]]
     preview_modes = []

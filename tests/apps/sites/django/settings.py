@@ -1,7 +1,7 @@
 SECRET_KEY = "only-for-this-test-site"
 DEBUG = True
 ROOT_URLCONF = "library.urls"
-STATIC_URL = "static/"
+STATIC_URL = "/static/"
 MEDIA_ROOT = "media"
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sqlite3"}}
