@@ -92,6 +92,12 @@ pub fn read(source: &str, needed: &[String], optional: &[String]) -> Result<Shee
             ))
             .hint(format!("Put a cell that holds {:?} in double quotes.", char::from(delimiter))));
         }
+        // It may be a note under the table, and must not be sent as a row.
+        if let Some((name, _)) = needed.iter().zip(&places).find(|(_, at)| **at >= row.cells.len())
+        {
+            return Err(Error::invalid(format!("line {} has no cell for {name}", row.line))
+                .hint("Remove the line, or give it all of its cells, even empty ones."));
+        }
         let cells = places.iter().map(|at| row.cells.get(*at).cloned().unwrap_or_default());
         Ok(Row { line: row.line, cells: cells.collect() })
     };
@@ -127,6 +133,7 @@ mod tests {
             ("first_name,code\n\nLee, Ann,007", "line 3 has more cells"),
             ("first_name,code\nAnn,\"007\nBo,8", "line 2 opens a quote"),
             ("first_name,code,Code\nAnn,7,8", "line 1 has two columns for code"),
+            ("first_name,code\nAnn,7\nExported today", "line 3 has no cell for code"),
             ("first_name,kode\nAnn,7", "no column for code"),
             ("", "no column for first_name, code"),
         ] {
