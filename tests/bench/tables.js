@@ -30,10 +30,11 @@ console.log("| Page | Rows | Seconds | Growth of the daemon's peak memory, MB |"
 for (const kind of Object.keys(PAGES)) {
   for (const count of [10000, 100000]) {
     try {
+      await run("open-session");
       await run("navigate", `${origin}/${kind}.html?${count}`);
       const pid = daemonPid(binary);
       const [before, started] = [daemonMemory(pid, "VmRSS"), performance.now()];
-      await run("extract_table", "--path", path);
+      await run("extract-table", "--path", path);
       const [seconds, growth] = [(performance.now() - started) / 1000, daemonMemory(pid, "VmHWM") - before];
       assert.equal(readFileSync(path, "utf8"), Array.from({ length: count }, (_, n) => `${cellsOf(n)}\n`).join(""));
       console.log(`| ${kind} | ${count} | ${seconds.toFixed(1)} | ${growth.toFixed(1)} |`);
