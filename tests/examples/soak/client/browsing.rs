@@ -226,6 +226,8 @@ impl Client<'_> {
     pub(super) fn switch(&mut self, index: usize) {
         let id = self.tabs[index].id.clone();
         self.current = self.call("switch_tab", json!({ "target_id": id })).done().map(|_| id);
+        // A journal that fills to its bound would be taken for a leak.
+        self.on_tab(index, "start_flow", json!({}));
     }
 
     fn check_tab(&self, index: usize) {
