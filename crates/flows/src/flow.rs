@@ -8,7 +8,7 @@ use tabwright_core::page::Selector;
 use tabwright_core::pipeline::Args;
 use tabwright_core::{Code, Error, Result, Tool, text};
 
-use crate::element::SavedElement;
+use crate::element::{Purpose, SavedElement};
 use crate::expectation::Expectation;
 use crate::template::{self, Given, Values};
 
@@ -141,13 +141,19 @@ pub fn params_of(value: &impl Serialize) -> BTreeSet<String> {
     texts_in(&json!(value)).into_iter().flat_map(template::params_in).collect()
 }
 
-/// For a flow, a parameter or an output. It may become a file's or a secret's name.
+/// For a flow or a parameter. It may become a file's or a secret's name.
 pub fn is_plain_name(name: &str) -> bool {
     (1..=48).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 impl Step {
+    /// A reading step reads its own element, and acts on any other, such as a table's `next`.
+    pub(crate) fn purpose_of(&self, argument: &str) -> Purpose {
+        let is_read = READING_TOOLS.contains(&self.tool.as_str()) && argument == "selector";
+        if is_read { Purpose::Read } else { Purpose::Act }
+    }
+
     /// Its elements, each with the argument that it stands for.
     pub fn elements(&self) -> impl Iterator<Item = (&'static str, &SavedElement)> {
         let all =

@@ -5,6 +5,7 @@
 
 mod chrome_recorder;
 mod element;
+mod ending;
 mod expectation;
 mod flow;
 mod journal;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 use tabwright_core::browser::Source;
-use tabwright_core::pipeline::NoPeer;
 use tabwright_core::{Call, Code, Error, Result, Session};
+
+use crate::ending::call_to_end;
 
 pub struct Helpers {
     call: Call,
@@ -42,22 +43,11 @@ impl Helpers {
         self.sessions.iter().map(move |it| (it.clone(), tab_of(it).unwrap_or_default()))
     }
 
-    /// Not as a part of the run's call, which may have been cancelled.
     fn closing(&mut self) -> impl Future<Output = ()> + use<> {
-        let (service, caller) = (self.call.service().clone(), Arc::new(self.call.caller().clone()));
-        let sessions = std::mem::take(&mut self.sessions);
+        let (call, sessions) = (self.call.clone(), std::mem::take(&mut self.sessions));
         async move {
             for session in sessions {
-                let which = json!({ "session_id": session.id });
-                service
-                    .call(
-                        "close_session",
-                        which,
-                        caller.clone(),
-                        Arc::new(NoPeer),
-                        Default::default(),
-                    )
-                    .await;
+                call_to_end(&call, "close_session", &session).await;
             }
         }
     }

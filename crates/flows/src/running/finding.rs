@@ -9,8 +9,8 @@ use tokio::time::Instant;
 
 use super::failure::candidate;
 use super::{Doing, Effect, Failure, POLL, Runner};
-use crate::element::{Choice, Purpose, SavedElement, Wanted};
-use crate::flow::{READING_TOOLS, Step, params_of};
+use crate::element::{Choice, SavedElement, Wanted};
+use crate::flow::{Step, params_of};
 use crate::template::{self, Spellings, Values};
 
 /// The exact element may still come until the network has been silent for so long.
@@ -53,13 +53,15 @@ impl Runner<'_> {
     ) -> Result<Option<(Target, bool)>, Box<Failure>> {
         let (wanted, started) = (Wanted { saved, values: &doing.shown_values }, Instant::now());
         let waits_for_its_end = doing.step.args.get("gone") == Some(&json!(true));
-        for round in 0.. {
+        let mut has_looked = false;
+        loop {
             let (asked, is_late) = (Instant::now(), Instant::now() >= deadline);
             // An optional step that is given a time waits for all of it.
             let is_at_rest = is_late || has_rested(&doing.tab, started);
             let may_pass =
                 doing.step.optional && (is_late || (is_at_rest && doing.step.within_ms.is_none()));
-            let survey = self.survey(doing, wanted, round > 0 || is_late).await?;
+            let survey = self.survey(doing, wanted, has_looked || is_late).await?;
+            has_looked = true;
             let (reason, candidates) = match wanted.choose(&survey.elements) {
                 Choice::Exact(element) => return Ok(Some((element.clone(), true))),
                 Choice::Healed(element) if is_at_rest => return Ok(Some((element.clone(), false))),
@@ -83,7 +85,6 @@ impl Runner<'_> {
             failure.candidates = candidates;
             return Err(failure);
         }
-        Ok(None)
     }
 
     pub(super) async fn await_focus(
@@ -122,12 +123,8 @@ impl Runner<'_> {
         let mut values: Values = doing.shown_values.clone();
         let used = params_of(was);
         values.retain(|name, _| used.contains(name));
-        let is_read = READING_TOOLS.contains(&doing.step.tool.as_str()) && argument == "selector";
-        let mut now = SavedElement::of(
-            locator,
-            &Spellings::of(&values),
-            if is_read { Purpose::Read } else { Purpose::Act },
-        );
+        let mut now =
+            SavedElement::of(locator, &Spellings::of(&values), doing.step.purpose_of(argument));
         // What was required of it stays required.
         if !was.row.is_empty() {
             now.row = was.row.clone();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tabwright_core::{Error, Result};
 
 use super::Draft;
-use crate::flow::{Step, params_of};
+use crate::flow::Step;
 use crate::template::{Given, Values};
 
 /// What two rounds of a loop have in common.
@@ -16,10 +16,7 @@ fn shape(step: &Step) -> Value {
 /// Where the first round starts, and how long a round is.
 fn find_rounds(drafts: &[Draft], name: &str, count: usize) -> Option<(usize, usize)> {
     let shapes: Vec<Value> = drafts.iter().map(|draft| shape(&draft.step)).collect();
-    let uses = |at: &usize| {
-        let mut keys = drafts[*at].step.elements().flat_map(|(_, it)| it.keys());
-        params_of(&drafts[*at].step.args).contains(name) || keys.any(|key| key == name)
-    };
+    let uses = |at: &usize| drafts[*at].deciding_params().contains(name);
     let using: Vec<usize> = (0..drafts.len()).filter(uses).collect();
     let (first, last) = (*using.first()?, *using.last()?);
     let length = using.get(using.len() / count)?.checked_sub(first).filter(|it| *it > 0)?;

@@ -24,9 +24,16 @@ pub struct Draft {
     pub obstacle: Option<&'static str>,
 }
 
+impl Draft {
+    /// The parameters in its arguments, and those that pick its elements.
+    fn deciding_params(&self) -> BTreeSet<String> {
+        let keys = self.step.elements().flat_map(|(_, element)| element.keys());
+        params_of(&self.step.args).into_iter().chain(keys).collect()
+    }
+}
+
 pub struct Request<'a> {
     pub name: &'a str,
-    pub description: String,
     pub params: Values,
     pub skip: &'a [usize],
     pub optional: &'a [usize],
@@ -145,11 +152,7 @@ pub fn check_obstacles(drafts: &[Draft]) -> Result<()> {
 }
 
 fn check_params(params: &Values, drafts: &[Draft]) -> Result<()> {
-    let identifying = |draft: &Draft| {
-        let keys = draft.step.elements().flat_map(|(_, element)| element.keys());
-        params_of(&draft.step.args).into_iter().chain(keys).collect::<Vec<_>>()
-    };
-    let used: BTreeSet<String> = drafts.iter().flat_map(identifying).collect();
+    let used: BTreeSet<String> = drafts.iter().flat_map(Draft::deciding_params).collect();
     for (name, given) in params {
         let shares = |(other, theirs): &(&String, &crate::template::Given)| {
             *other != name && theirs.items().iter().any(|item| given.items().contains(item))
@@ -200,5 +203,5 @@ pub fn flow_of(journal: &Journal, request: Request<'_>) -> Result<(Flow, Vec<usi
         drafts.into_iter().map(|it| (it.number, it.step)).unzip();
     let mut params = request.params;
     steps.iter_mut().for_each(|step| step::take_out_credentials(step, &mut params));
-    Ok((Flow::new(request.description, params, steps), numbers))
+    Ok((Flow::new(String::new(), params, steps), numbers))
 }

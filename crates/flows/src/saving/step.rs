@@ -7,7 +7,7 @@ use tabwright_core::page::{Locator, Selector};
 use super::{Draft, Request};
 use crate::element::{Purpose, SavedElement, is_field, names};
 use crate::expectation::{Expectation, path_of, path_pattern};
-use crate::flow::{READING_TOOLS, SELECTORS, Step, map_texts, texts_in};
+use crate::flow::{SELECTORS, Step, map_texts, texts_in};
 use crate::journal::Entry;
 use crate::template::{self, ANY, Case, Given, Part, Spellings, Values, has_param};
 
@@ -133,7 +133,6 @@ fn focus_of(entry: &Entry, locator: &Locator, known: &Spellings) -> Option<Saved
 
 pub fn draft(entry: Entry, request: &Request<'_>, known: &Spellings) -> Draft {
     let mut step = Step { tool: entry.tool.into(), ..Step::default() };
-    let purpose = if READING_TOOLS.contains(&entry.tool) { Purpose::Read } else { Purpose::Act };
     let mut args = entry.args.clone();
     let mut obstacle = None;
     for (argument, locator) in &entry.elements {
@@ -141,8 +140,7 @@ pub fn draft(entry: Entry, request: &Request<'_>, known: &Spellings) -> Draft {
             step.focus = focus_of(&entry, locator, known);
             continue;
         }
-        let purpose = if *argument == "next" { Purpose::Act } else { purpose };
-        let element = SavedElement::of(locator, known, purpose);
+        let element = SavedElement::of(locator, known, step.purpose_of(argument));
         if args.shift_remove(*argument).is_none() {
             args.retain(|name, _| name != "x" && name != "y");
             if element.name.is_empty() && element.icon.is_empty() || element.tag == "canvas" {

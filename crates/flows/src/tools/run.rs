@@ -5,11 +5,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabwright_core::pipeline::{Args, NoPeer};
+use tabwright_core::pipeline::Args;
 use tabwright_core::{Call, Code, Error, Reply, Result};
 
 use super::save::holds_token;
 use super::tools_of;
+use crate::ending::call_to_end;
 use crate::flow::values_from;
 use crate::library::is_file_name;
 use crate::rows::{self, Retry};
@@ -118,12 +119,7 @@ impl Recording {
         let call = self.0.take();
         async move {
             let call = call?;
-            let (which, caller) =
-                (json!({ "session_id": call.session().ok()?.id }), Arc::new(call.caller().clone()));
-            let stopped = call
-                .service()
-                .call("stop_recording", which, caller, Arc::new(NoPeer), Default::default())
-                .await;
+            let stopped = call_to_end(&call, "stop_recording", call.session().ok()?).await;
             stopped
                 .error
                 .iter()
@@ -152,7 +148,6 @@ fn resume(flows: &Flows, call: &Call, attempt: &mut Attempt, from_step: usize) -
     let (turn, journal) = (plan[place], flows.journals.of(call.session()?));
     let request = Request {
         name: &attempt.file.name,
-        description: String::new(),
         params: attempt.values_at(turn),
         skip: &[],
         optional: &[],

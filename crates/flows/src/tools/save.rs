@@ -55,17 +55,13 @@ fn warn_of_gaps(call: &Call, journal: &Journal, secrets: &[&str]) {
 pub async fn save(flows: Arc<Flows>, call: Call, args: Save) -> Result<Reply> {
     let session = call.session()?;
     let journal = flows.journals.of(session);
-    let is_repaired = |attempt: &&crate::running::Attempt| {
-        attempt.file.name.eq_ignore_ascii_case(&args.name) && journal.entries.is_empty()
-    };
-    let repaired = flows.attempts.lock().get(&session.id).filter(is_repaired).cloned();
-    let is_unfinished = flows.attempts.lock().get(&session.id).is_some_and(|attempt| {
-        attempt.stopped.is_some() && attempt.file.name.eq_ignore_ascii_case(&args.name)
-    });
-    if is_unfinished {
+    let attempt = flows.attempts.lock().get(&session.id).cloned();
+    let attempt = attempt.filter(|it| it.file.name.eq_ignore_ascii_case(&args.name));
+    if attempt.as_ref().is_some_and(|it| it.stopped.is_some()) {
         return Err(Error::invalid(format!("the run of {} has not finished, and only its repair would be saved", args.name))
             .hint("Finish it with run_flow and from_step. To replace the flow instead, call start_flow and do the whole job."));
     }
+    let repaired = attempt.filter(|_| journal.entries.is_empty());
     let (file, mut flow, numbers) = match repaired {
         Some(attempt) => (attempt.file.clone(), attempt.mended(true), Vec::new()),
         None => {
@@ -75,7 +71,6 @@ pub async fn save(flows: Arc<Flows>, call: Call, args: Save) -> Result<Reply> {
                 args.params.iter().map(|(name, it)| (name.clone(), map_texts(it, &as_shown)));
             let request = Request {
                 name: &file.name,
-                description: String::new(),
                 params: values_from(params.collect())?,
                 skip: &args.skip,
                 optional: &args.optional,
