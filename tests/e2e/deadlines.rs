@@ -133,6 +133,22 @@ fn a_stuck_page_can_be_left_or_reloaded() {
 }
 
 #[test]
+fn a_replaced_tab_that_has_not_loaded_again_is_not_read_as_a_blank_page() {
+    let (site, agent) = (traps(), Rig::new().standalone());
+    agent.go(&site.url("/"));
+    agent.snapshot();
+    agent.call("click", json!({ "selector": "#timer", "timeout_ms": 1000 }));
+    site.route("/", |_| Response::never());
+    agent.refused("reload", json!({ "timeout_ms": 6000 }), "timeout");
+    for (tool, args) in [("snapshot", json!({})), ("evaluate", json!({ "expression": "1" }))] {
+        assert_has!(agent.refused(tool, args, "target_crashed"), site.url("/"), "Call reload");
+    }
+    site.route("/", |_| Response::page(TRAPS));
+    agent.ok("reload", json!({}));
+    assert_eq!(agent.eval("document.title"), "Traps");
+}
+
+#[test]
 fn a_sessions_only_tab_can_be_closed_if_it_is_stuck() {
     let (site, agent) = (traps(), Rig::new().standalone());
     for trap in ["#loop", "#alerts"] {

@@ -260,9 +260,13 @@ fn action(step: &Step, page: &str) -> Option<String> {
     })
 }
 
+fn page_of(step: &Step) -> String {
+    step.tab.filter(|tab| *tab > 1).map_or("page".into(), |tab| format!("tabs[{tab}]"))
+}
+
 /// The statements of a step, with what must be listened for before it and checked after it.
 fn statements(step: &Step, next: Option<&Step>, new_tab: usize) -> Option<Vec<String>> {
-    let page = step.tab.filter(|tab| *tab > 1).map_or("page".into(), |tab| format!("tabs[{tab}]"));
+    let page = page_of(step);
     let expect = &step.expect;
     let mut lines = Vec::new();
     if let Some(answer) = next.filter(|next| next.tool == "dialog") {
@@ -333,10 +337,9 @@ pub fn playwright_test(name: &str, flow: &Flow) -> Result<String> {
         let mut lines = statements(step, next, tabs).ok_or_else(unsupported)?;
         let indent = |lines: Vec<String>| lines.into_iter().map(|line| format!("  {line}"));
         if let Some(target) = step.target.as_ref().filter(|_| step.optional) {
-            let page = step.tab.map_or("page".into(), |tab| format!("tabs[{tab}]"));
             let is_there = format!(
                 "if (!(await {}.waitFor({{ timeout: 1000 }}).then(() => true, () => false))) return;",
-                locator(&page, target)
+                locator(&page_of(step), target)
             );
             lines.insert(0, is_there);
         }

@@ -216,6 +216,10 @@ async fn run_tool(call: &Call) -> Result<Answer, Setback> {
         args: audit::summarize(call.args(), |text| call.redact(text).into_owned()),
     });
     let running = async {
+        let leaves = call.does(Behavior::Navigates) || call.does(Behavior::LeavesPage);
+        if let Some(tab) = call.known_tab().filter(|_| tool.takes_turn && !leaves) {
+            tab.arrive_back().await?;
+        }
         if call.does(Behavior::NeedsResponsivePage) {
             call.page().await?.interruption().map_or(Ok(()), Err)?;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Tab;
-use crate::base::{Progress, Result};
+use crate::base::{Code, Error, Progress, Result};
 use crate::page::{Destination, Failure};
 
 const BLANK: &str = "about:blank";
@@ -70,6 +70,17 @@ impl Tab {
     /// The tab counts as blank until a page other than a blank one commits.
     pub(crate) fn set_bound_for(&self, url: String) {
         self.target.lock().address = Address::BoundFor(url);
+    }
+
+    /// Waits for a tab that is on its way back to its page. One that has stopped short of it shows a blank page,
+    /// which must not be taken for the one that the caller left there.
+    pub(crate) async fn arrive_back(&self) -> Result<()> {
+        let missed = || self.bound_for().filter(|url| url != BLANK);
+        let is_loading = || self.attached().is_some_and(|page| page.is_navigating());
+        self.until(|| missed().is_none() || !is_loading()).await;
+        let Some(url) = missed() else { return Ok(()) };
+        let why = format!("the tab had to be opened afresh, and has not loaded {url} again");
+        Err(Error::new(Code::TargetCrashed, why).hint("Call reload, or navigate elsewhere."))
     }
 
     pub(crate) fn stay_blank(&self) {

@@ -1,7 +1,7 @@
 // How an element's text appears, which it hands down to what it holds: hidden in some way, struck, raised or lowered.
 import { isWithin } from "./flat-tree.js";
 import { isOffThePage } from "./sight.js";
-import { mayLookDifferent } from "./style-hints.js";
+import { LOOKS, OVERFLOW, stylingOf } from "./style-hints.js";
 
 /**
  * @typedef {object} Appearance
@@ -21,10 +21,14 @@ const TRANSPARENT = /^rgba\(.*, 0\)$|\/ 0\)$/;
 const FIELD = /^(input|select|textarea)$/;
 
 /** Returns `outer` itself if the element changes nothing.
- * @param {Element} el @param {CSSStyleDeclaration} style @param {Appearance} outer */
-export function appearanceOf(el, style, outer) {
-  if (outer === ORDINARY && !mayLookDifferent(el)) return outer;
-  const { display, position, verticalAlign } = style;
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Appearance} outer
+ * @param {string} display */
+export function appearanceOf(el, style, outer, display) {
+  if (outer === ORDINARY) {
+    const ways = stylingOf(el);
+    if (!(ways & LOOKS) && (!(ways & OVERFLOW) || display === "inline" || hasRoom(el))) return outer;
+  }
+  const { position, verticalAlign } = style;
   const isOutOfFlow = position === "absolute" || position === "fixed";
   const kept = outer.hiding && !(outer.hiding === "collapsed" && isOutOfFlow && escapes(el, position, outer));
   const own = kept && outer.hiding !== "clipped" ? "" : hidingOf(el, style, display, position);
@@ -40,6 +44,12 @@ export function appearanceOf(el, style, outer) {
     shift: isShifted ? verticalAlign : el.localName === "sup" ? "super" : el.localName === "sub" ? "sub" : outer.shift,
   };
   return next.hiding || next.isInkless || next.isStruck || next.shift ? next : ORDINARY;
+}
+
+/** A box that cuts off what overflows it hides it all only if it has no room. @param {Element} el */
+function hasRoom(el) {
+  const { offsetWidth, offsetHeight } = /** @type {HTMLElement} */ (el);
+  return offsetHeight > 1 && offsetWidth > 1;
 }
 
 /** Whether nobody can see its text, nor is meant to hear it. @param {Appearance} appearance */

@@ -1,9 +1,12 @@
 // Text that CSS draws before and after an element's own.
-import { mayHaveGeneratedText } from "./style-hints.js";
+import { AFTER, BEFORE, stylingOf } from "./style-hints.js";
 
 /** Bullets, arrows, rules and quotation marks, which tell a reader nothing. */
 const ORNAMENT = /^[\s\p{Cf}\p{Pi}\p{Pf}\u2190-\u21ff\u2500-\u25ff•·|/\\<>»«›‹.,"'§¶#—[\]]*$/u;
 const ICON_FONT = /icon|symbols|awesome|glyph/i;
+const ONE_PICTURE = /^url\("(?:[^"\\]|\\.)*"\)$/;
+
+/** @typedef {(style: CSSStyleDeclaration) => string} Reader */
 
 /** The text of a `content` value, and its alternative for readers if it has one. @param {string} content */
 function parse(content) {
@@ -22,33 +25,40 @@ function parse(content) {
     : { drawn: join(parts.slice(0, slash)), alternative: join(parts.slice(slash + 1)) };
 }
 
-/** @param {Element} el @param {(style: CSSStyleDeclaration) => string} read @returns {[string, string] | null} */
+/** @param {Element} el @param {Reader} read @returns {[string, string] | null} */
 function bothSides(el, read) {
-  if (!mayHaveGeneratedText(el)) return null;
-  const [before, after] = ["::before", "::after"].map((pseudo) => {
-    const style = getComputedStyle(el, pseudo);
-    const isDrawn = style.content.includes('"') && style.display !== "none" && style.visibility === "visible";
-    const text = isDrawn ? read(style) : "";
-    return text && style.display !== "inline" ? ` ${text} ` : text;
-  });
+  const ways = stylingOf(el);
+  const before = ways & BEFORE ? oneSide(el, "::before", read) : "";
+  const after = ways & AFTER ? oneSide(el, "::after", read) : "";
   return before || after ? [before, after] : null;
 }
 
-/** What it adds to an accessible name. @param {Element} el */
-export function generatedName(el) {
-  return bothSides(el, (style) => {
-    const { drawn, alternative } = parse(style.content);
-    return alternative ? ` ${alternative} ` : (alternative ?? drawn);
-  });
+/** @param {Element} el @param {string} pseudo @param {Reader} read */
+function oneSide(el, pseudo, read) {
+  const style = getComputedStyle(el, pseudo);
+  const { content } = style;
+  if (!content.includes('"') || ONE_PICTURE.test(content)) return "";
+  const text = style.display !== "none" && style.visibility === "visible" ? read(style) : "";
+  return text && style.display !== "inline" ? ` ${text} ` : text;
 }
 
+/** What it adds to an accessible name. @param {Element} el */
+export const generatedName = (el) => bothSides(el, asName);
+
 /** What a person reads of it. @param {Element} el */
-export function generatedWords(el) {
-  return bothSides(el, (style) => {
-    const { drawn, alternative } = parse(style.content);
-    if (style.opacity === "0") return "";
-    return ORNAMENT.test(drawn) || hasIconFont(style) ? (alternative ?? "") : drawn;
-  });
+export const generatedWords = (el) => bothSides(el, asWords);
+
+/** @type {Reader} */
+function asName(style) {
+  const { drawn, alternative } = parse(style.content);
+  return alternative ? ` ${alternative} ` : (alternative ?? drawn);
+}
+
+/** @type {Reader} */
+function asWords(style) {
+  const { drawn, alternative } = parse(style.content);
+  if (style.opacity === "0") return "";
+  return ORNAMENT.test(drawn) || hasIconFont(style) ? (alternative ?? "") : drawn;
 }
 
 /** Such a font draws a word, or a letter, as a picture. @param {CSSStyleDeclaration} style */

@@ -2,7 +2,7 @@
 import { ariaOf } from "./aria.js";
 import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./flat-tree.js";
 import { generatedName } from "./generated-text.js";
-import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
+import { NAMED_BY_CONTENT, hasAuthorName, roleOf, valueOf } from "./roles.js";
 
 /**
  * @typedef {object} Naming
@@ -14,16 +14,20 @@ import { NAMED_BY_CONTENT, roleOf, valueOf } from "./roles.js";
 /** An element with no role is named by its text only up to this length. */
 const SHORT_TEXT = 200;
 
-/** What each link and heading of a walk adds to the name of a control or heading around it. @type {Map<Element, string>} */
+/** What each link, heading and styled word of a walk adds to the name of a control or heading around it.
+ * @type {Map<Element, string>} */
 export const alreadyRead = new Map();
 
 /** @param {Element} el @param {string} role @param {string} [display] Given by a walk, which has found `el` visible. */
 export function nameOf(el, role, display) {
-  /** @type {Naming} */
-  const naming = { seen: new Set([el]), labelled: false, hidden: false };
-  let name = squash(givenName(el, naming));
+  // Most of a long page's names are those of links that hold only words.
+  const isBareLink =
+    role === "link" && el.localName === "a" && !el.firstElementChild && !hasAuthorName(el) && !generatedName(el);
+  /** @type {Naming | null} */
+  const naming = isBareLink ? null : { seen: new Set([el]), labelled: false, hidden: false };
+  let name = naming ? squash(givenName(el, naming)) : "";
   if (!name && (NAMED_BY_CONTENT.has(role) || isShortPlain(el, role))) {
-    const text = contentName(el, naming);
+    const text = naming ? contentName(el, naming) : (el.textContent ?? "");
     name = squash(text);
     if (name && display && (role === "link" || role === "heading"))
       alreadyRead.set(el, /^(inline|contents)$/.test(display) ? text : ` ${text} `);

@@ -1,6 +1,9 @@
 // An element's content as a person meets it: with the text that CSS adds, and in the order that CSS gives it.
 import { contentOf } from "./flat-tree.js";
 import { generatedWords } from "./generated-text.js";
+import { ORDERED, stylingOf } from "./style-hints.js";
+
+const WORDS = /\S/;
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @param {string} display */
 export function seenContent(el, style, display) {
@@ -12,11 +15,13 @@ export function seenContent(el, style, display) {
 
 /** @param {(Element | string)[]} content @param {CSSStyleDeclaration} style @param {string} display */
 function inSeenOrder(content, style, display) {
-  const items = content.filter((child) => typeof child !== "string");
-  if (items.length < 2) return content;
   const isFlex = display.endsWith("flex");
-  if (isFlex || display.endsWith("grid")) {
-    const orders = new Map(items.map((item) => [item, Number(getComputedStyle(item).order)]));
+  const hasOrders = isFlex || display.endsWith("grid");
+  const isProse = content.some((child) => typeof child === "string" && WORDS.test(child));
+  const items = isProse && !hasOrders ? [] : content.filter((child) => typeof child !== "string");
+  if (items.length < 2) return content;
+  if (hasOrders) {
+    const orders = new Map(items.map((item) => [item, stylingOf(item) & ORDERED && +getComputedStyle(item).order]));
     const isReversed = isFlex && style.flexDirection.endsWith("reverse");
     if (isReversed || new Set(orders.values()).size > 1) {
       const order = (/** @type {Element | string} */ child) =>
@@ -25,7 +30,8 @@ function inSeenOrder(content, style, display) {
       return isReversed ? sorted.reverse() : sorted;
     }
   }
-  // A virtual list places each of its items by itself, and may have a spacer or a header beside them.
+  // A virtual list places each of its items by itself, and may have a spacer or a header beside them, but no words.
+  if (isProse) return content;
   const sample = items[items.length >> 1];
   const kin = items.filter((item) => item.localName === sample.localName);
   if (kin.length < 2 || !isPlaced(sample, display)) return content;

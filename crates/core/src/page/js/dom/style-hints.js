@@ -1,52 +1,87 @@
-// Which elements a style sheet may hide, mark or add text to. Asking every element would double the time of a view.
+// Which elements a style sheet may hide, mark, clip, reorder or add text to. Asking every element would double
+// the time of a view.
 import { shadowOf, shadowRoots } from "./flat-tree.js";
 
-/** @typedef {{looks: string[], generated: string[]}} Selectors */
+/** The ways in which an element may be styled, as bits. `INHERITED` is for `visibility` and `cursor`. */
+export const [LOOKS, OVERFLOW, INHERITED, ORDERED, BEFORE, AFTER] = [1, 2, 4, 8, 16, 32];
+const ALL = 63;
 
 const AFFECTS_SIGHT = new RegExp(
   [
     "opacity: (0[; ]|0\\.0|var|calc)",
     "(^| |fill-)color: (transparent|rgba\\([^)]*, 0\\)|[^;]*/ 0\\))",
     "font(-size)?: 0(px|em|rem)?[ ;/]",
-    "overflow[-a-z]*: [^;]*(hidden|clip|auto|scroll|var)",
     "(left|top|indent|inset): [^;]*-\\d{3}",
     "position: fixed|line-through|(decoration|line): var|vertical-align: (su|var)|clip(-path)?:|scale|animation|content-visibility",
   ].join("|"),
 );
+const AFFECTS_OVERFLOW = /overflow(-[xy]|-block|-inline)?: (?!visible;)/;
+const AFFECTS_INHERITED = /(^| )(visibility|cursor|all):/;
+const AFFECTS_ORDER = /(^| )order:/;
+const PICTURE_VARIABLE = /(--[\w-]+): *url\(/g;
 const TRANSPARENT_VARIABLE = /(--[\w-]+): *(?:transparent|#0000(?:0000)?\b|rgba\([^)]*, *0\))/g;
 const COLOUR_VARIABLE = /(?:^| |fill-)color: var\((--[\w-]+)/;
 const PSEUDO_ELEMENT = /::(before|after)/g;
-/** Icon fonts draw private-use characters, and layout tricks draw nothing. */
-const DRAWS_TEXT = /^(?!(none|normal|"[\s\p{Co}]*")$)./u;
-const MARKED_BY_CHROME = "del,s,strike,sub,sup,font,[style]";
+/** Icon fonts draw private-use characters, and layout tricks and pictures draw no words. */
+const DRAWS_TEXT = /^(?!(none|normal|"[\s\p{Co}]*"|url\("(?:[^"\\]|\\.)*"\))$)./u;
+/** What an attribute, or Chrome's own style sheet, may style. @type {Hint[]} */
+const STYLED_ANYWAY = [
+  [LOOKS | OVERFLOW | INHERITED | ORDERED, "[style]"],
+  [LOOKS, "del,s,strike,sub,sup,font"],
+  [OVERFLOW, "dialog,[popover],select,marquee"],
+];
 /** Past this many selectors, matching an element is as slow as asking it. */
 const MAX_SELECTORS = 300;
+/** Past this many elements in one call, it is quicker to search the document once for each selector. */
+const MAX_SINGLE_MATCHES = 500;
 
-/** @typedef {Selectors & {colours: [string, string][], transparent: string[]}} Findings */
+/** Ways of styling, and a selector. @typedef {[number, string]} Hint */
+/** @typedef {{hints: Hint[], colours: [string, string][], transparent: string[], pictures: string[],
+ *   contents: [string, Hint][]}} Findings */
+/** `joined` has one selector for each way. Every element has to be asked for the `unknown` ways.
+ * @typedef {{each: Hint[], joined: Hint[], unknown: number}} Hints */
+/** @type {Hints} */
+const NO_HINTS = { each: [], joined: [], unknown: ALL };
 /** @type {WeakMap<CSSRule, Findings | null>} */
 const findingsByRule = new WeakMap();
-/** The selectors are null if every element has to be asked. */
-let hints = { looks: /** @type {string | null} */ (null), generated: /** @type {string | null} */ (null) };
+let hints = NO_HINTS;
 /** @type {unknown[]} */
 let sheetsSeen = [];
 let animated = new Set();
 let isOutdated = true;
+/** The ways of the elements that this call has asked about or, once `isSearched`, of all that have any.
+ * @type {Map<Element, number>} */
+const known = new Map();
+let isSearched = false;
 
 /** The page may have run since the hints were made. */
 export function outdateStyleHints() {
-  isOutdated = true;
+  [isOutdated, isSearched] = [true, false];
+  known.clear();
 }
 
-/** @param {Element} el */
-export function mayLookDifferent(el) {
+/** The ways in which something may style the element. It has none of the others. @param {Element} el */
+export function stylingOf(el) {
   if (isOutdated) update();
-  return hints.looks === null || isStyledByShadow(el) || el.matches(hints.looks) || animated.has(el);
+  if (hints === NO_HINTS || isStyledByShadow(el) || (animated.size > 0 && animated.has(el))) return ALL;
+  let ways = known.get(el);
+  if (ways === undefined && !isSearched) {
+    ways = hints.joined.reduce((all, [way, selector]) => (el.matches(selector) ? all | way : all), 0);
+    if (known.set(el, ways).size > MAX_SINGLE_MATCHES) searchDocument();
+  }
+  return (ways ?? 0) | hints.unknown;
 }
 
-/** @param {Element} el */
-export function mayHaveGeneratedText(el) {
-  if (isOutdated) update();
-  return hints.generated === null || isStyledByShadow(el) || (hints.generated !== "" && el.matches(hints.generated));
+function searchDocument() {
+  isSearched = true;
+  for (const [ways, selector] of hints.each) {
+    try {
+      const found = document.querySelectorAll(selector);
+      for (let i = 0, el; (el = found.item(i)); i++) known.set(el, (known.get(el) ?? 0) | ways);
+    } catch {
+      // A prefix for a namespace means something only in its own sheet.
+    }
+  }
 }
 
 /** @param {Element} el */
@@ -60,15 +95,15 @@ function update() {
   try {
     const sheets = [...document.styleSheets, ...document.adoptedStyleSheets].flatMap(withImports);
     const state = sheets.flatMap(({ cssRules }) => [cssRules.length, cssRules[0]]);
-    if (hints.looks !== null && state.length === sheetsSeen.length && state.every((each, i) => each === sheetsSeen[i]))
-      return;
+    const isSame = state.length === sheetsSeen.length && state.every((each, i) => each === sheetsSeen[i]);
+    if (hints !== NO_HINTS && isSame) return;
     const rules = sheets.reduce((sum, { cssRules }) => sum + cssRules.length, 0);
     const isWorthIt = rules < 2 * document.getElementsByTagName("*").length;
-    hints = isWorthIt ? hintsOf(sheets) : { looks: null, generated: null };
+    hints = isWorthIt ? hintsOf(sheets) : NO_HINTS;
     sheetsSeen = state;
   } catch {
     // A sheet from another origin cannot be read.
-    hints = { looks: null, generated: null };
+    hints = NO_HINTS;
   }
 }
 
@@ -86,19 +121,33 @@ function withImports(sheet) {
 function hintsOf(sheets) {
   const all = sheets.flatMap((sheet) => [...sheet.cssRules].flatMap((rule) => findingsOf(rule) ?? []));
   const transparent = new Set(all.flatMap((each) => each.transparent));
-  const inkless = all.flatMap((each) => each.colours).filter(([variable]) => transparent.has(variable));
-  const looks = [MARKED_BY_CHROME, ...all.flatMap((each) => each.looks), ...inkless.map(([, selector]) => selector)];
-  const generated = all.flatMap((each) => each.generated);
-  // `:is` passes over a selector that it does not understand.
-  const join = (/** @type {string[]} */ list) => (list.length > MAX_SELECTORS ? null : `:is(${[...new Set(list)]})`);
-  return { looks: join(looks), generated: generated.length ? join(generated) : "" };
+  const found = [...STYLED_ANYWAY, ...all.flatMap((each) => each.hints)];
+  for (const [variable, selector] of all.flatMap((each) => each.colours))
+    if (transparent.has(variable)) found.push([LOOKS, selector]);
+  const pictures = new Set(all.flatMap((each) => each.pictures));
+  for (const [content, hint] of all.flatMap((each) => each.contents)) if (!pictures.has(content)) found.push(hint);
+  /** @type {Map<string, number>} */
+  const bySelector = new Map();
+  /** @type {Hint[]} */
+  const joined = [];
+  let unknown = 0;
+  for (const way of [LOOKS, OVERFLOW, INHERITED, ORDERED, BEFORE, AFTER]) {
+    const selectors = [...new Set(found.filter(([ways]) => ways & way).map(([, selector]) => selector))];
+    if (selectors.length > MAX_SELECTORS) unknown |= way;
+    else if (selectors.length) {
+      // `:is` passes over a selector that it does not understand.
+      joined.push([way, `:is(${selectors})`]);
+      for (const selector of selectors) bySelector.set(selector, (bySelector.get(selector) ?? 0) | way);
+    }
+  }
+  return { each: [...bySelector].map(([selector, ways]) => /** @type {Hint} */ ([ways, selector])), joined, unknown };
 }
 
 /** @param {CSSRule} rule */
 function findingsOf(rule) {
   if (!findingsByRule.has(rule)) {
     /** @type {Findings} */
-    const found = { looks: [], generated: [], colours: [], transparent: [] };
+    const found = { hints: [], colours: [], transparent: [], pictures: [], contents: [] };
     examine(rule, "*", found);
     findingsByRule.set(rule, Object.values(found).some((list) => list.length) ? found : null);
   }
@@ -112,11 +161,20 @@ function examine(rule, parent, found) {
   const selector = selectorText?.replace(/(?<!\\)(&|:scope)/g, () => `:is(${parent})`) ?? parent;
   if (style) {
     const declarations = style.cssText;
-    if (AFFECTS_SIGHT.test(declarations)) found.looks.push(selector);
+    if (AFFECTS_SIGHT.test(declarations)) found.hints.push([LOOKS, selector]);
+    if (AFFECTS_OVERFLOW.test(declarations)) found.hints.push([OVERFLOW, selector]);
+    if (AFFECTS_INHERITED.test(declarations)) found.hints.push([INHERITED, selector]);
+    if (AFFECTS_ORDER.test(declarations)) found.hints.push([ORDERED, selector]);
     const variable = COLOUR_VARIABLE.exec(declarations);
     if (variable) found.colours.push([variable[1], selector]);
-    for (const [, name] of declarations.matchAll(TRANSPARENT_VARIABLE)) found.transparent.push(name);
-    if (DRAWS_TEXT.test(style.content)) found.generated.push(selector.replace(PSEUDO_ELEMENT, ":is(*)"));
+    if (declarations.includes("--")) {
+      for (const [, name] of declarations.matchAll(TRANSPARENT_VARIABLE)) found.transparent.push(name);
+      for (const [, name] of declarations.matchAll(PICTURE_VARIABLE)) found.pictures.push(`var(${name})`);
+    }
+    if (declarations.includes("content:") && DRAWS_TEXT.test(style.content)) {
+      const sides = (selector.includes("::before") ? BEFORE : 0) | (selector.includes("::after") ? AFTER : 0);
+      found.contents.push([style.content, [sides, selector.replace(PSEUDO_ELEMENT, ":is(*)")]]);
+    }
   }
   for (const inner of cssRules ?? []) examine(inner, selector, found);
 }

@@ -2,6 +2,8 @@
 
 /** They are listed whether they listen or not. */
 const CONTROLS = ":is(a[href], button, details > summary, input, select, textarea):not([role])";
+/** A long page may have thousands. One that is meant to be clicked shows it by its cursor. */
+const COLOURED_CODE = "pre span";
 
 /** Fires an event at each other element that listens for a pointer, for the engine to hear. Returns how many.
  * @param {(el: Element) => object} listenersOf
@@ -13,7 +15,7 @@ export function pointOutListeners(listenersOf, kinds, token) {
   /** @type {ParentNode[]} */
   const roots = [document];
   for (const root of roots) {
-    for (const el of root.querySelectorAll(`:not(${CONTROLS})`)) {
+    for (const el of root.querySelectorAll(`:not(${CONTROLS}, ${COLOURED_CODE})`)) {
       if (el.shadowRoot instanceof ShadowRoot) roots.push(el.shadowRoot);
       let kind = "";
       for (const type in listenersOf(el)) if (kind !== "click" && Object.hasOwn(kinds, type)) kind = kinds[type];

@@ -71,7 +71,7 @@ export function visibleMarkup(root) {
     const style = getComputedStyle(el);
     const ownDisplay = style.display;
     if (ownDisplay === "none") return "";
-    const own = appearanceOf(el, style, outer);
+    const own = appearanceOf(el, style, outer, ownDisplay);
     const appearance = el === root && own.hiding ? ORDINARY : own;
     const display = displayAsRead(el, ownDisplay, appearance);
     const visible = style.visibility === "visible";

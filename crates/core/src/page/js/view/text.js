@@ -3,7 +3,7 @@ import { ORDINARY, appearanceOf, displayAsRead } from "../dom/appearance.js";
 import { UNDRAWN, frameIds, isPassword, squash } from "../dom/flat-tree.js";
 import { isModal } from "../dom/layers.js";
 import { seenContent } from "../dom/seen-order.js";
-import { refuseIfTooLong } from "../host/limits.js";
+import { MAX_TEXT_CHARS, TooLarge, refuseIfTooLong } from "../host/limits.js";
 import { spannedSlots } from "../table/cells.js";
 import { drawnWords } from "./drawn-words.js";
 import { MAX_DEPTH, TOO_DEEP, markText, spellMarks } from "./marks.js";
@@ -41,7 +41,7 @@ export function visibleText(root, isAnnotated) {
     const style = getComputedStyle(el);
     const ownDisplay = style.display;
     if (ownDisplay === "none") return;
-    const own = appearanceOf(el, style, outer);
+    const own = appearanceOf(el, style, outer, ownDisplay);
     const appearance = el === root && own.hiding ? ORDINARY : own;
     const display = displayAsRead(el, ownDisplay, appearance);
     const visible = style.visibility === "visible";
@@ -92,6 +92,10 @@ export function holdsBlocks(el) {
 
 /** An element's inner markup, without the values of password fields. @param {Element} el */
 export function safeHtml(el) {
+  // Writing out the markup of a huge page takes seconds, and its text alone may show that it is too long.
+  const texts = document.createTreeWalker(el, NodeFilter.SHOW_TEXT);
+  for (let chars = 0; texts.nextNode();)
+    if ((chars += /** @type {Text} */ (texts.currentNode).length) > MAX_TEXT_CHARS) throw new TooLarge();
   const fields = [...el.querySelectorAll("input")];
   if (!fields.some(isPassword)) return el.innerHTML;
   // A copy in a document of its own loads nothing and runs no constructor.

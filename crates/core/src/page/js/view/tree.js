@@ -2,12 +2,13 @@
 import { ORDINARY, appearanceOf, displayAsRead, isBlank } from "../dom/appearance.js";
 import { ariaOf, internals } from "../dom/aria.js";
 import { UNDRAWN, closest, imageOf, isEditable, isPlain, isVisible, parentOf, shadowOf } from "../dom/flat-tree.js";
-import { generatedWords } from "../dom/generated-text.js";
+import { generatedName, generatedWords } from "../dom/generated-text.js";
 import { isReadDespiteAriaHidden } from "../dom/layers.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
 import { alreadyRead, nameOf } from "../dom/names.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
 import { seenContent } from "../dom/seen-order.js";
+import { INHERITED, OVERFLOW, stylingOf } from "../dom/style-hints.js";
 import { surfaceOf } from "../dom/surfaces.js";
 import { register, registerAfterReply, releaseRemoved } from "../locate/refs.js";
 import { hasSpans } from "../table/cells.js";
@@ -35,6 +36,7 @@ import { isListed, sightStates } from "./unseen.js";
  * @property {boolean} pre
  * @property {boolean} fresh
  * @property {number} depth
+ * @property {boolean} [isVisible]  Unknown where a walk begins.
  * @property {boolean} [listens]
  * @property {boolean} [isInName]  Its text is part of a name, which holds what is meant for screen readers unmarked.
  */
@@ -49,6 +51,7 @@ let controls = new Map();
 /** @type {Line[]} */
 let wantRefs = [];
 const TEXT_BLOCK = /^(p|pre|code|h\d)$/;
+const PROSE = new Set("a p pre li ul ol section details h1 h2 h3 h4 h5 h6 td th tr".split(" "));
 const POINTING = /pointer|grab|move/;
 
 /** Brings the tree up to date.
@@ -107,6 +110,7 @@ function visit(el, inherited, out) {
     const style = getComputedStyle(el);
     const plain = isPlain(el, tag) && !listening.has(el);
     const words = plain && onlyStyles(el, style, inherited) && el.textContent;
+    if (words && inherited.isInName && !generatedName(el)) alreadyRead.set(el, words);
     if (words) return void out.push(words === BREAK && !inherited.pre ? " " : words);
     own = plain || !isLeftOut(el) ? build(el, style, plain, inherited) : [];
     parts.set(el, own);
@@ -117,13 +121,20 @@ function visit(el, inherited, out) {
 /** Most elements of a long page only style a few words. They are quicker to read again than to keep.
  * @param {Element} el A plain one. @param {CSSStyleDeclaration} style @param {Inherited} inherited */
 function onlyStyles(el, style, inherited) {
-  if (el.firstElementChild || shadowOf(el) || style.display !== "inline" || style.visibility !== "visible")
-    return false;
-  if (!inherited.pointer && POINTING.test(style.cursor)) return false;
-  if (inherited.appearance !== ORDINARY || appearanceOf(el, style, ORDINARY) !== ORDINARY || generatedWords(el))
-    return false;
+  if (el.firstElementChild || inherited.appearance !== ORDINARY || style.display !== "inline") return false;
+  if (!inherited.isVisible || stylingOf(el)) {
+    if (shadowOf(el) || style.visibility !== "visible") return false;
+    if (!inherited.pointer && POINTING.test(style.cursor)) return false;
+    if (appearanceOf(el, style, ORDINARY, "inline") !== ORDINARY || generatedWords(el)) return false;
+  }
   if (tree.walk > 1) parts.delete(el);
   return true;
+}
+
+/** Whether it is sure to be visible and to have its parent's cursor, so that its style need not be asked for these.
+ * @param {Element} el Chrome's own style sheet must give it neither, but for a link's cursor. @param {Inherited} inherited */
+function isLikeParent(el, inherited) {
+  return !!inherited.isVisible && !(stylingOf(el) & INHERITED);
 }
 
 /** Whether a code sample is only coloured, so that its many text nodes need not be touched.
@@ -152,12 +163,13 @@ function build(el, style, plain, inherited) {
   if (tag === "br") return [inherited.pre ? "\n" : " "];
   const ownDisplay = style.display;
   if (ownDisplay === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
-  const appearance = appearanceOf(el, style, inherited.appearance);
+  const appearance = appearanceOf(el, style, inherited.appearance, ownDisplay);
   const display = displayAsRead(el, ownDisplay, appearance);
-  const visible = style.visibility === "visible";
+  const inherits = (plain || (PROSE.has(tag) && el instanceof HTMLElement)) && isLikeParent(el, inherited);
+  const visible = inherits || style.visibility === "visible";
   const pre = inherited.pre || tag === "pre";
   const role = visible && !plain ? roleOf(el) : null;
-  const pointer = role === "link" || POINTING.test(style.cursor);
+  const pointer = role === "link" || (inherits && tag !== "a" ? inherited.pointer : POINTING.test(style.cursor));
   // A cell that spans rows is part of each.
   const fresh = inherited.fresh || dirty.has(el) || (role === "table" && hasSpans(el));
   if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
@@ -166,7 +178,8 @@ function build(el, style, plain, inherited) {
   // The line's states say how all of its name appears.
   const forText = namesItself && appearance !== ORDINARY && !isBlank(appearance) ? ORDINARY : appearance;
   const isInName = namesItself || inherited.isInName;
-  const passed = { appearance: forText, pointer, pre, fresh, depth: inherited.depth + 1, listens, isInName };
+  const depth = inherited.depth + 1;
+  const passed = { appearance: forText, pointer, pre, fresh, depth, isVisible: visible, listens, isInName };
   const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, style, display, visible, passed);
   const inline = display === "inline" || display === "contents";
   const scrolls = visible && !inline && isScrollable(el, tag, style);
@@ -257,7 +270,8 @@ function visitChildren(el, style, display, visible, inherited) {
 
 /** @param {Element} el @param {string} tag @param {CSSStyleDeclaration} style */
 function isScrollable(el, tag, style) {
-  if (tag === "html" || tag === "textarea" || !/auto|scroll/.test(style.overflow)) return false;
+  if (tag === "html" || tag === "textarea" || !(stylingOf(el) & OVERFLOW) || !/auto|scroll/.test(style.overflow))
+    return false;
   // A long line of text is shown whole anyway, and measuring is slow.
   return el.scrollHeight > el.clientHeight + 1 || (!TEXT_BLOCK.test(tag) && el.scrollWidth > el.clientWidth + 1);
 }
