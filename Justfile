@@ -56,6 +56,10 @@ bench-scale *part: setup release
 bench-limits *limits: (setup "bundle") release
     @node tests/bench/limits.js "{{ released }}" "$@"
 
+# Measure the live view: from a click to its picture, and what watching costs the agent
+bench-live *rounds: (setup "bundle") release
+    @node tests/bench/live.js "{{ released }}" "$@"
+
 # Export tables of 10,000 and 100,000 rows, and measure the time and the daemon's memory
 bench-tables: (setup "bundle") release
     @node tests/bench/tables.js "{{ released }}"

@@ -137,6 +137,7 @@ if [ "${1:-}" = test ]; then
   need Xvfb xvfb ""
   need xdotool xdotool ""
   need dunst dunst ""
+  need pass "pass gnupg" pass
   need chromedriver chromium-driver chromedriver
   # macOS has a `java` that only says that there is none.
   java -version >/dev/null 2>&1 || { debian+=(default-jre-headless); brew+=(temurin); }
@@ -189,6 +190,10 @@ if [ "${1:-}" = test ]; then
     python3 -c 'import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))' \
       "$wheels"/*.whl googleapiclient/discovery_cache/documents/gmail.v1.json >.tools/gmail.v1.json
     rm -r "$wheels"
+  fi
+  if [ ! -d .tools/django-otp/django_otp ]; then
+    echo "setup: installing Django and django-otp into .tools/"
+    pip3 install --quiet --disable-pip-version-check --no-compile --target .tools/django-otp Django==5.2.20 django-otp==1.6.3
   fi
   [ -x .tools/gitea/bin/gitea ] || install_gitea
   [ -s .tools/selenium-server.jar ] || install_grid

@@ -1,4 +1,4 @@
-// Shared by the benchmarks of reading and of limits.
+// Shared by the benchmarks.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -149,6 +149,35 @@ fn a_replaced_tab_that_has_not_loaded_again_is_not_read_as_a_blank_page() {
 }
 
 #[test]
+fn a_navigation_whose_next_renderer_dies_is_no_success() {
+    let slow = Response::page("<title>Next</title>").after(Duration::from_millis(500));
+    let (site, agent) = (traps().with("/slow", slow), Rig::new().standalone());
+    agent.go(&site.url("/"));
+    let renderers = || {
+        let all = agent.rig.browsers().into_iter();
+        all.filter(|process| process.command.contains("--type=renderer")).map(|process| process.pid)
+    };
+    let shows_page = |pid: &u32| {
+        let _stopped = Stopped::new(*pid);
+        agent.call("get", json!({ "what": "count", "selector": "a", "timeout_ms": 2000 })).is_error
+    };
+    let own = renderers().find(shows_page).unwrap();
+    let going = agent.send("navigate", json!({ "url": site.other_url("/slow") }));
+    eventually("the page is asked for", || !site.requests("/slow").is_empty());
+    let others: Vec<_> =
+        renderers().filter(|pid| *pid != own).map(|pid| (pid, Stopped::new(pid))).collect();
+    // Nothing shows when Chrome has handed the page over. If a renderer dies sooner, it starts another.
+    std::thread::sleep(Duration::from_millis(1500));
+    others.iter().for_each(|(pid, _)| kill(*pid));
+    let answer = going.wait();
+    let expected = if answer.is_error { ("target_crashed", "Traps") } else { ("", "Next") };
+    assert_eq!(
+        (answer.code(), agent.eval("document.title")),
+        (expected.0.into(), expected.1.into())
+    );
+}
+
+#[test]
 fn a_sessions_only_tab_can_be_closed_if_it_is_stuck() {
     let (site, agent) = (traps(), Rig::new().standalone());
     for trap in ["#loop", "#alerts"] {

@@ -18,6 +18,7 @@ mod inspecting;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod limits;
+mod live;
 mod logins;
 mod navigation;
 mod outcomes;

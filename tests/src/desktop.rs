@@ -31,7 +31,7 @@ impl Background {
     pub fn prints(&mut self, text: &str) -> bool {
         BufReader::new(self.0.stdout.as_mut().unwrap())
             .lines()
-            .take(30)
+            .take(80)
             .any(|line| line.unwrap().contains(text))
     }
 }

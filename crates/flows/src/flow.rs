@@ -18,7 +18,7 @@ pub const MAX_STEPS: usize = 500;
 const MAX_WITHIN_MS: u64 = 600_000;
 
 /// The tools that a step may name.
-pub const STEP_TOOLS: [&str; 22] = [
+pub const STEP_TOOLS: [&str; 23] = [
     "navigate",
     "go_back",
     "go_forward",
@@ -41,7 +41,9 @@ pub const STEP_TOOLS: [&str; 22] = [
     "get",
     "extract_table",
     "call_site_api",
+    HAND_OFF,
 ];
+pub const HAND_OFF: &str = "hand_off";
 /// Their results are a run's outputs.
 pub const READING_TOOLS: [&str; 3] = ["get", "extract_table", "call_site_api"];
 /// Arguments that belong to one run.
@@ -260,6 +262,7 @@ impl Step {
                 self.tab.is_some_and(|tab| !(1..=open_tabs).contains(&tab)),
                 "no step before it opens its `tab`",
             ),
+            (args.get("teach") == Some(&json!(true)), "a flow cannot ask a person to teach"),
             (self.within_ms > Some(MAX_WITHIN_MS), "`within_ms` may be at most 600000"),
             (self.optional && self.target.is_none(), "only a step with a `target` can be optional"),
         ];

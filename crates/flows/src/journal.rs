@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tabwright_core::base::CallId;
 use tabwright_core::page::{Deed, Entered, Locator, Selector, Target};
-use tabwright_core::pipeline::Args;
+use tabwright_core::pipeline::{Args, TaughtStep};
 use tabwright_core::tab::{ActionOutcome, Aftermath, Arrival, Notice};
 use tabwright_core::{Call, Session};
 
@@ -91,7 +91,13 @@ fn is_step(call: &Call) -> bool {
     let is_continuation = args.get("offset").and_then(Value::as_u64) > Some(0);
     let is_pause = name == "wait_for"
         && args.keys().all(|name| name.ends_with("ms") || NOT_SAVED.contains(&name.as_str()));
-    STEP_TOOLS.contains(&name) && is_callers_own(call) && !is_continuation && !is_pause
+    // The steps that the person shows take its place.
+    let is_lesson = args.get("teach") == Some(&Value::Bool(true));
+    STEP_TOOLS.contains(&name)
+        && is_callers_own(call)
+        && !is_continuation
+        && !is_pause
+        && !is_lesson
 }
 
 impl Journals {
@@ -147,9 +153,24 @@ impl Journals {
             let url_before = call.redact(&tab.url()).into_owned();
             self.under_way.lock().entry(call.id()).or_default().url_before = url_before;
         }
+        self.begin_if_saved(&session);
+    }
+
+    fn begin_if_saved(&self, session: &Session) {
         if self.by_session.lock().get(&session.id).is_none_or(|journal| journal.is_saved) {
-            self.begin(&session, None);
+            self.begin(session, None);
         }
+    }
+
+    pub fn note_taught(&self, session: &Session, step: &TaughtStep) {
+        let Some((tool, mut args)) = crate::taught::call_for(step) else { return };
+        let (tab, url_before) = (step.tab.clone(), step.url_before.clone());
+        let mut entry = Entry { tool, tab, url_before, ..Entry::default() };
+        entry.note_deed(&step.outcome.deed, &mut args);
+        entry.sequel.note(&step.outcome, &step.url_before);
+        (entry.args, entry.sequel.tabs) = (args, tab_ids(session));
+        self.begin_if_saved(session);
+        self.by_session.lock().entry(session.id.clone()).or_default().add(entry);
     }
 
     pub fn forget_call(&self, call: &Call) {
@@ -168,14 +189,18 @@ impl Journals {
             let label = call.args().get("label").and_then(Value::as_str);
             journal.next_caption = label.map(|label| call.redact(label).into());
         }
-        let Some(entry) = entry else { return };
-        journal.bytes += entry.args.values().flat_map(texts_in).map(str::len).sum::<usize>();
-        journal.has_overflowed |=
-            journal.entries.len() == MAX_STEPS || journal.bytes > flow::MAX_BYTES;
-        if journal.has_overflowed {
-            journal.entries = Vec::new();
+        entry.into_iter().for_each(|entry| journal.add(entry));
+    }
+}
+
+impl Journal {
+    fn add(&mut self, entry: Entry) {
+        self.bytes += entry.args.values().flat_map(texts_in).map(str::len).sum::<usize>();
+        self.has_overflowed |= self.entries.len() == MAX_STEPS || self.bytes > flow::MAX_BYTES;
+        if self.has_overflowed {
+            self.entries = Vec::new();
         } else {
-            journal.entries.push(Entry { caption: journal.next_caption.take(), ..entry });
+            self.entries.push(Entry { caption: self.next_caption.take(), ..entry });
         }
     }
 }

@@ -14,6 +14,7 @@ mod playwright;
 mod rows;
 mod running;
 mod saving;
+mod taught;
 mod template;
 mod tools;
 
@@ -22,12 +23,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tabwright_core::pipeline::CallHook;
+use tabwright_core::pipeline::{Body, CallHook, TaughtStep};
 use tabwright_core::tab::ActionOutcome;
 use tabwright_core::{Call, Extension, Reply, Result, Session, Tool};
 
 pub use chrome_recorder::import_chrome_recording;
 pub use flow::Flow;
+use flow::HAND_OFF;
 use journal::Journals;
 pub use library::{FlowFile, is_file_name, read_text};
 pub use playwright::playwright_test;
@@ -59,10 +61,23 @@ impl Extension for Flows {
     }
 
     fn call_succeeded(&self, call: &Call, outcome: Option<&ActionOutcome>) {
-        self.journals.note_success(call, outcome);
+        if call.tool().name != HAND_OFF {
+            self.journals.note_success(call, outcome);
+        }
     }
 
-    async fn after_call(&self, call: &Call, _: &mut Result<Reply>) {
+    fn step_taught(&self, session: &Arc<Session>, step: &TaughtStep) {
+        self.journals.note_taught(session, step);
+    }
+
+    async fn after_call(&self, call: &Call, reply: &mut Result<Reply>) {
+        // A hand-off is a step only if the person did what was asked.
+        if let (HAND_OFF, Ok(Reply { body: Body::Data { value, .. }, .. })) =
+            (call.tool().name, reply)
+            && value["status"] == "done"
+        {
+            self.journals.note_success(call, None);
+        }
         self.journals.forget_call(call);
     }
 

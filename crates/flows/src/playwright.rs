@@ -170,6 +170,7 @@ fn action(step: &Step, page: &str) -> Option<String> {
         "go_back" => format!("{page}.goBack()"),
         "go_forward" => format!("{page}.goForward()"),
         "reload" => format!("{page}.reload()"),
+        "hand_off" => format!("{page}.pause()"),
         "close_tab" => format!("{page}.close()"),
         "click" => {
             let names = [

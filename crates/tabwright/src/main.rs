@@ -17,6 +17,8 @@ use tabwright_core::Extension;
 /// Everything beyond core. Removing an extension is removing its line.
 fn extensions() -> Vec<Arc<dyn Extension>> {
     vec![
+        // First, so that no other looks at a page while a person has it.
+        Arc::new(tabwright_live::Live::default()),
         Arc::new(tabwright_inspect::Inspect::default()),
         Arc::new(tabwright_vault::Vault::default()),
         Arc::new(tabwright_privacy::Privacy::default()),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tabwright_core::base::audit::{AuditLog, Entry};
-use tabwright_core::{Error, Home, Result, text};
+use tabwright_core::{Error, Home, Result};
 use tabwright_store::Store;
 use zeroize::Zeroizing;
 
@@ -24,26 +24,40 @@ pub enum Command {
     List,
 }
 
-/// Returns what to print.
+#[derive(clap::Args)]
+#[command(arg_required_else_help = true)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// With `set`: the value is a base32 seed or an otpauth:// address, and its current code is what gets typed
+    #[arg(long, global = true)]
+    totp: bool,
+}
+
 pub fn run(home: &Home, command: Command) -> Result<Value> {
+    run_with(home, Args { command, totp: false })
+}
+
+/// Returns what to print.
+pub fn run_with(home: &Home, Args { command, totp }: Args) -> Result<Value> {
     let open = || Result::<_>::Ok(Sealed::new(&Store::open(home.path())?));
     let Command::Set { name, origin } = command else {
         return Ok(open()?
             .list()?
             .iter()
-            .map(|(name, secret)| json!({ "name": name, "origins": secret.origins }))
+            .map(|(name, secret)| match secret.totp {
+                Some(_) => json!({ "name": name, "origins": secret.origins, "totp": true }),
+                None => json!({ "name": name, "origins": secret.origins }),
+            })
             .collect());
     };
     sealed::check_name(&name)?;
-    let parse = |url: &String| {
-        let invalid = || {
-            Error::invalid(format!("{} is not an origin", text::quote(url)))
-                .hint("Write it as https://example.com.")
-        };
-        sealed::origin_of(url).filter(|origin| !origin.contains('*')).ok_or_else(invalid)
-    };
-    let origins = origin.iter().map(parse).collect::<Result<_>>()?;
-    let secret = Secret { value: read_value(&name)?, origins };
+    let origins = origin.iter().map(|url| sealed::given_origin(url)).collect::<Result<_>>()?;
+    let mut secret = Secret { value: read_value(&name)?, origins, totp: None };
+    if totp {
+        let (seed, settings) = crate::totp::read_seed(&secret.value)?;
+        (secret.value, secret.totp) = (seed, Some(settings));
+    }
     let replaced = open()?.put(&name, &secret)?;
     let entry = Entry {
         args: [("name".to_owned(), name.clone().into())].into_iter().collect(),

@@ -6,9 +6,11 @@ mod commands;
 mod fragments;
 mod scrub;
 mod sealed;
+mod sources;
 mod tools;
+mod totp;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -17,6 +19,7 @@ use async_trait::async_trait;
 use crossbeam_queue::ArrayQueue;
 use parking_lot::{Mutex, RwLock};
 use serde_json::{Value, json};
+use tabwright_core::base::CallId;
 use tabwright_core::{
     Call, Code, Config, Error, Event, Extension, Redactor, Reply, Result, Secrets, Service,
     Session, Tool,
@@ -25,6 +28,7 @@ use zeroize::Zeroizing;
 
 pub use scrub::Scrubber;
 use sealed::{Sealed, Secret};
+use tools::Settings;
 
 /// Sites rotate their tokens, so the values that others ask to have hidden must not pile up for ever.
 const MAX_CONCEALED: usize = 1000;
@@ -37,6 +41,8 @@ pub struct Vault {
     /// How many of those have yet to reach the scrubber. It is counted down only once they have.
     backlog: AtomicUsize,
     scrubber: RwLock<Arc<Scrubber>>,
+    /// What each running call has got from a password manager, so that its next attempt does not ask again.
+    fetched: Mutex<HashMap<(CallId, String), Secret>>,
 }
 
 impl Default for Vault {
@@ -47,6 +53,7 @@ impl Default for Vault {
             newly_concealed: ArrayQueue::new(MAX_CONCEALED),
             backlog: AtomicUsize::new(0),
             scrubber: RwLock::default(),
+            fetched: Mutex::default(),
         }
     }
 }
@@ -99,6 +106,50 @@ impl Vault {
         Ok(())
     }
 
+    /// The text that a secret stands for now, which is hidden from here on. With an `origin`, it must be bound to that.
+    async fn reveal(
+        &self,
+        call: &Call,
+        name: &str,
+        origin: Option<&str>,
+    ) -> Result<Zeroizing<String>> {
+        let check = |origins: &[String], remedy: String| match origin {
+            Some(origin) if !sealed::is_among(origins, origin) => {
+                let bound = if origins.is_empty() { "no site".into() } else { origins.join(", ") };
+                let why =
+                    format!("the secret {name} is bound to {bound}, and this field is on {origin}");
+                Err(Error::new(Code::PermissionDenied, why)
+                    .hint(format!("If it belongs there, the user can bind it: {remedy}")))
+            }
+            _ => Ok(()),
+        };
+        let secret = match call.config().section::<Settings>("vault")?.sources.get(name) {
+            Some(source) => {
+                check(&source.origins, format!("`origin` under [vault.sources.{name}]"))?;
+                let key = (call.id(), name.to_owned());
+                let earlier = self.fetched.lock().get(&key).cloned();
+                let secret = match earlier {
+                    Some(secret) => secret,
+                    None => source.fetch(call, name).await?,
+                };
+                self.conceal_with_parts(name, &secret.value);
+                self.fetched.lock().insert(key, secret.clone());
+                secret
+            }
+            None => {
+                let sealed = self.sealed(call.service()).await?;
+                let secret = sealed.get(name)?;
+                check(&secret.origins, format!("tabwright secret set {name} --origin URL"))?;
+                self.catch_up(sealed)?;
+                secret
+            }
+        };
+        let Some(settings) = &secret.totp else { return Ok(secret.value) };
+        let code = settings.current_code(&secret.value).await?;
+        self.conceal(name, &code);
+        Ok(code)
+    }
+
     /// A scrubber that knows every value concealed so far.
     fn scrubber(&self) -> Arc<Scrubber> {
         if self.backlog.load(Ordering::SeqCst) > 0 {
@@ -143,7 +194,11 @@ impl Extension for Vault {
     }
 
     fn check_config(&self, config: &Config) -> Result<()> {
-        config.section::<tools::Settings>("vault").map(drop)
+        let settings = config.section::<Settings>("vault")?;
+        settings.sources.keys().try_for_each(|name| sealed::check_name(name)).map_err(|error| {
+            Error::new(Code::ConfigError, format!("config.toml, [vault.sources]: {error}"))
+                .hint(error.hint)
+        })
     }
 
     async fn before_call(&self, call: &Call) -> Result<()> {
@@ -151,6 +206,7 @@ impl Extension for Vault {
     }
 
     async fn after_call(&self, call: &Call, outcome: &mut Result<Reply>) {
+        self.fetched.lock().retain(|(id, _), _| *id != call.id());
         // A reply that cannot be scrubbed is withheld.
         if call.service().opened_store().is_some()
             && let Err(error) = self.refresh(call.service()).await
@@ -208,25 +264,15 @@ impl Redactor for Vault {
 #[async_trait]
 impl Secrets for Vault {
     async fn for_typing(&self, call: &Call, name: &str, origin: &str) -> Result<Zeroizing<String>> {
-        let secret = self.sealed(call.service()).await?.get(name)?;
-        if secret.is_bound_to(origin) {
-            return Ok(secret.value);
-        }
-        let bound =
-            if secret.origins.is_empty() { "no site".into() } else { secret.origins.join(", ") };
-        Err(Error::new(
-            Code::PermissionDenied,
-            format!("the secret {name} is bound to {bound}, and this field is on {origin}"),
-        )
-        .hint(format!(
-            "If it belongs there, the user can bind it: tabwright secret set {name} --origin URL"
-        )))
+        self.reveal(call, name, Some(origin)).await
     }
 
     async fn bound_to(&self, call: &Call, origin: &str) -> Result<Vec<Named>> {
         let all = self.sealed(call.service()).await?.list()?.into_iter();
         Ok(all
-            .filter(|(_, secret)| secret.is_bound_to(origin))
+            .filter(|(_, secret)| {
+                secret.totp.is_none() && sealed::is_among(&secret.origins, origin)
+            })
             .map(|(name, secret)| (name, secret.value))
             .collect())
     }
@@ -247,7 +293,14 @@ impl Secrets for Vault {
             Value::Array(_) | Value::Object(_) => return Err(nothing("an object")),
         });
         let tab = call.tab()?;
-        let secret = Secret { value, origins: sealed::origin_of(&tab.url()).into_iter().collect() };
+        if call.config().section::<Settings>("vault")?.sources.contains_key(name) {
+            return Err(Error::invalid(format!(
+                "{name} is the name of a password manager's secret"
+            ))
+            .hint("Choose another name."));
+        }
+        let origins = sealed::origin_of(&tab.url()).into_iter().collect();
+        let secret = Secret { value, origins, totp: None };
         let sealed = self.sealed(call.service()).await?;
         let replaced = sealed.put(name, &secret)?;
         self.catch_up(sealed)?;
@@ -257,6 +310,14 @@ impl Secrets for Vault {
             reply["replaced"] = true.into();
         }
         Ok(Reply::data(reply))
+    }
+
+    fn conceal_with_parts(&self, name: &str, value: &str) {
+        let (mut hidden, named) = (self.hidden.lock(), (name.into(), Zeroizing::new(value.into())));
+        if sealed::check_value(value).is_ok() && !hidden.secrets.contains(&named) {
+            hidden.secrets.insert(0, named);
+            self.rebuild(&hidden);
+        }
     }
 
     fn conceal(&self, name: &str, value: &str) {

@@ -6,21 +6,31 @@ use tabwright_store::{Store, Table};
 use zeroize::Zeroizing;
 
 use crate::scrub::MIN_SECRET_CHARS;
+use crate::totp::CodeSettings;
 
 pub const MAX_SECRET_BYTES: usize = 64 << 10;
 const MAX_NAME_CHARS: usize = 64;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Secret {
     pub value: Zeroizing<String>,
     /// Where it may be typed.
     pub origins: Vec<String>,
+    /// Set if the value is a seed, which is used only to make one-time codes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub totp: Option<CodeSettings>,
 }
 
-impl Secret {
-    pub fn is_bound_to(&self, origin: &str) -> bool {
-        origin_of(origin).is_some_and(|origin| self.origins.contains(&origin))
-    }
+pub fn is_among(origins: &[String], url: &str) -> bool {
+    origin_of(url).is_some_and(|origin| origins.contains(&origin))
+}
+
+/// An origin as a user gives it.
+pub fn given_origin(url: &str) -> Result<String> {
+    origin_of(url).filter(|origin| !origin.contains('*')).ok_or_else(|| {
+        Error::invalid(format!("{} is not an origin", text::quote(url)))
+            .hint("Write it as https://example.com.")
+    })
 }
 
 /// The scheme, host and port of a web address.

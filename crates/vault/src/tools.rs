@@ -1,5 +1,6 @@
 //! The four tools.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -9,6 +10,7 @@ use tabwright_core::pipeline::NoArgs;
 use tabwright_core::{Call, Code, Error, Reply, Result, Secrets, Tool, platform, text};
 
 use crate::commands::{self, AllowedCommand};
+use crate::sources::Source;
 use crate::{Vault, child, sealed};
 
 /// `[vault]`
@@ -16,6 +18,7 @@ use crate::{Vault, child, sealed};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     allowed_commands: Vec<AllowedCommand>,
+    pub sources: BTreeMap<String, Source>,
 }
 
 /// A person must be able to read all that they approve.
@@ -79,22 +82,23 @@ impl Vault {
         let Some(program) = command.first().filter(|program| !program.is_empty()) else {
             return Err(Error::invalid("`command` is empty"));
         };
-        let sealed = self.sealed(call.service()).await?;
-        let secret = sealed.get(&name)?;
-        self.catch_up(sealed)?;
+        if !call.config().section::<Settings>("vault")?.sources.contains_key(&name) {
+            // Nobody is asked about a secret that is not there.
+            self.sealed(call.service()).await?.get(&name)?;
+        }
         authorize(&call, &name, &command).await?;
+        let value = self.reveal(&call, &name, None).await?;
 
         let caller = call.caller();
-        let done =
-            child::run(&command, secret.value.as_bytes(), &caller.cwd, &caller.env, call.timeout())
-                .await
-                .map_err(|cause| {
-                    Error::new(
-                Code::ExternalDependencyMissing,
-                format!("cannot run {}: {cause}", text::quote(program)),
-            )
-            .hint("Give a program on the PATH and each of its arguments as a word of its own.")
-                })?;
+        let done = child::run(&command, value.as_bytes(), &caller.cwd, &caller.env, call.timeout())
+            .await
+            .map_err(|cause| {
+                Error::new(
+                    Code::ExternalDependencyMissing,
+                    format!("cannot run {}: {cause}", text::quote(program)),
+                )
+                .hint("Give a program on the PATH and each of its arguments as a word of its own.")
+            })?;
         let [stdout, stderr] =
             [&done.stdout, &done.stderr].map(|output| call.excerpt(output, child::SHOWN_CHARS));
         let Some(status) = done.status else {
@@ -113,10 +117,18 @@ impl Vault {
 
     async fn names(self: Arc<Self>, call: Call, _: NoArgs) -> Result<Reply> {
         let secrets = self.sealed(call.service()).await?.list()?;
-        Ok(Reply::data(secrets.iter().map(|(name, _)| name).collect::<Vec<_>>()))
+        let settings = call.config().section::<Settings>("vault")?;
+        let names = secrets.iter().map(|(name, _)| name).chain(settings.sources.keys());
+        Ok(Reply::data(names.collect::<BTreeSet<_>>()))
     }
 
     async fn delete(self: Arc<Self>, call: Call, Name { name }: Name) -> Result<Reply> {
+        if call.config().section::<Settings>("vault")?.sources.contains_key(&name) {
+            return Err(Error::invalid(format!(
+                "{name} comes from a password manager, and is not stored"
+            ))
+            .hint(format!("The user can remove [vault.sources.{name}] from config.toml.")));
+        }
         self.sealed(call.service()).await?.delete(&name)?;
         Ok(Reply::data(json!({ "deleted": name })))
     }

@@ -86,6 +86,7 @@ save_flow {"name": "look", "skip": [1, 2], "path": "look.json"}
 list_flows {}
 run_flow {"name": "look"}
 delete_flow {"name": "look"}
+hand_off {"reason": "Look", "until_url": "/?q="}
 go_back {}
 go_forward {}
 reload {}

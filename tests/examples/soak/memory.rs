@@ -1,10 +1,10 @@
-//! The first daemon's memory, after 1,000 calls and again just before daemons start being killed.
+//! The first daemon's memory, once it has warmed up and again just before daemons start being killed.
 
 use std::process::Command;
 
 use crate::ledger::{Finding, Ledger};
 
-const WARM_UP: u64 = 1000;
+const LEAST_WARM_UP: u64 = 1000;
 /// A level is the median over this many calls, as one reading may catch a screenshot in flight.
 const WINDOW: u64 = 200;
 const SAMPLE_EVERY: u64 = 20;
@@ -59,18 +59,20 @@ impl Memory {
     }
 
     pub fn judge(&self, ledger: &Ledger) {
-        if self.until < 2 * WARM_UP {
+        if self.until < 2 * LEAST_WARM_UP {
             return println!(
                 "Memory is not judged: no daemon was spared for {} calls",
-                2 * WARM_UP
+                2 * LEAST_WARM_UP
             );
         }
+        // Rare calls, such as downloads, take many thousands of others to fill their lists.
+        let warm_up = LEAST_WARM_UP.max(self.until / 4);
         let compare = |name: &str, part: fn(&Sample) -> Option<u64>| {
             let (early, late) =
-                (self.level(WARM_UP, part)?, self.level(self.until - WINDOW, part)?);
+                (self.level(warm_up, part)?, self.level(self.until - WINDOW, part)?);
             let growth = late / early - 1.0;
             let line = format!(
-                "{name}: {early:.1} MiB after {WARM_UP} calls, {late:.1} MiB after {} ({:+.1}%)",
+                "{name}: {early:.1} MiB after {warm_up} calls, {late:.1} MiB after {} ({:+.1}%)",
                 self.until,
                 100.0 * growth
             );

@@ -10,6 +10,7 @@ pub(crate) mod locate;
 pub(crate) mod navigation;
 mod noticed;
 mod owner;
+pub(crate) mod person;
 mod prompts;
 mod refusal;
 mod script;
@@ -43,6 +44,7 @@ pub use navigation::{Destination, NavigationFailure, Readiness, checked_url};
 pub(crate) use noticed::{CameBy, Noticed};
 pub use noticed::{InvalidField, Landing};
 pub(crate) use owner::{PageEvent, PageOwner};
+pub use person::{OpenList, RelayedInput};
 pub use prompts::Prompt;
 pub use refusal::{Failure, Obstacle, RefFate, Refusal, Symptom, Unsuitable};
 pub use script::World;
@@ -104,6 +106,8 @@ struct State {
     refused_certificate: Option<NavigationFailure>,
     /// A renderer has taken the set-up.
     has_answered: bool,
+    /// The page itself has asked for the main frame's next navigation.
+    asked_to_navigate: bool,
     crashed: bool,
     crashes: u64,
     /// How many commits there had been when a script was last ended so that the page could be left.
@@ -166,8 +170,9 @@ impl Page {
     }
 
     pub fn main_frame(&self) -> Result<Arc<Frame>> {
-        let state = self.state.lock();
-        state.frames.get(state.main()).cloned().ok_or_else(frames::gone)
+        let main = self.with_activity(|activity| activity.navigation.main_frame.clone());
+        // A page that has ended has no frames, which is not the passing state of one between two documents.
+        self.frame(&main).ok_or_else(|| self.interruption().unwrap_or_else(frames::gone))
     }
 
     pub fn frame(&self, id: &str) -> Option<Arc<Frame>> {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::person::Sighting;
 use super::{Input, Prompt};
 use crate::base::CallId;
 use crate::cdp::fetch::PausedRequest;
@@ -42,6 +43,8 @@ pub(crate) enum PageEvent<'a> {
         url: &'a str,
         same_document: bool,
     },
+    /// It means something only while a person has the page.
+    ByHand(Sighting),
     /// A new renderer has replaced one that crashed.
     Revived,
     /// `at` is just before the input was sent.

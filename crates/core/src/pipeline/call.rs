@@ -16,7 +16,7 @@ use super::finish::Window;
 use super::reply::{WARNING, add_meta};
 use super::run::{Parent, Request};
 use super::{Args, Behavior, CallHook, Output, Service, Tool};
-use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, mask, text};
+use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, text};
 use crate::browser::Capability;
 use crate::page::{Actor, Page, SensitiveText};
 use crate::session::Session;
@@ -31,6 +31,9 @@ pub trait Peer: Send + Sync {
     async fn confirm(&self, _question: &str) -> Option<bool> {
         None
     }
+
+    /// What a job's `pending` reply says beside its id, from now on. It must be redacted already.
+    fn describe_pending(&self, _fields: Args, _note: String) {}
 }
 
 /// A caller that cannot be reached until the call ends.
@@ -200,17 +203,7 @@ impl Call {
 
     /// Page text as the model will see it. Use it before matching or cutting such text.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let session = self.known_session();
-        let plain = match mask::password_in_address(text) {
-            Cow::Borrowed(text) => text::drop_invisible(text),
-            Cow::Owned(text) => text::drop_invisible(&text).into_owned().into(),
-        };
-        match plain {
-            Cow::Borrowed(text) => self.0.service.redact(session.as_deref(), text),
-            Cow::Owned(text) => {
-                self.0.service.redact(session.as_deref(), &text).into_owned().into()
-            }
-        }
+        self.0.service.redact_page_text(self.known_session().as_deref(), text)
     }
 
     /// The model's text, with the real values put back for its stand-ins.

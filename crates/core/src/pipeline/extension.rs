@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use zeroize::Zeroizing;
 
-use super::{Call, Reply, Service, Tool};
+use super::{Call, Reply, Service, TaughtStep, Tool};
 use crate::base::{Code, Config, Result};
 use crate::browser::{Link, Supplied};
 use crate::session::{Redactor, Session};
@@ -52,6 +52,14 @@ pub trait Extension: Send + Sync + 'static {
     /// Runs before `after_call`, so that the caller's next call finds what it has noted. An action's outcome is
     /// redacted, and the call's arguments are not.
     fn call_succeeded(&self, _call: &Call, _outcome: Option<&ActionOutcome>) {}
+
+    /// Runs for each step that a person shows while they teach.
+    fn step_taught(&self, _session: &Arc<Session>, _step: &TaughtStep) {}
+
+    /// Whether the daemon must go on running though it has no session and no call.
+    fn is_in_use(&self) -> bool {
+        false
+    }
 
     /// Sees, and may add to, every reply before it is redacted. Refusals come here too, so it has no
     /// `before_call` to pair with.
@@ -120,4 +128,9 @@ pub trait Secrets: Send + Sync {
 
     /// Hides a value that is kept elsewhere.
     fn conceal(&self, name: &str, value: &str);
+
+    /// As `conceal`, but parts of it are hidden too, as those of a sealed secret are. It may block.
+    fn conceal_with_parts(&self, name: &str, value: &str) {
+        self.conceal(name, value);
+    }
 }

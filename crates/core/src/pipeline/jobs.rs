@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::run::Request;
-use super::{Block, NoPeer, Output, Peer, Service, Tool};
+use super::{Args, Block, NoPeer, Output, Peer, Service, Tool};
 use crate::base::{Code, Error};
 
 /// Most clients give up on a call after 60 s.
@@ -32,17 +32,24 @@ struct Job {
 }
 
 /// Passes a job's progress to whoever is waiting for it now.
-struct Waiter(Mutex<Arc<dyn Peer>>);
+struct Waiter {
+    peer: Mutex<Arc<dyn Peer>>,
+    described: Mutex<(Args, String)>,
+}
 
 #[async_trait]
 impl Peer for Waiter {
     fn progress(&self, done: f64, total: Option<f64>, message: &str) {
-        self.0.lock().progress(done, total, message);
+        self.peer.lock().progress(done, total, message);
     }
 
     async fn confirm(&self, question: &str) -> Option<bool> {
-        let peer = self.0.lock().clone();
+        let peer = self.peer.lock().clone();
         peer.confirm(question).await
+    }
+
+    fn describe_pending(&self, fields: Args, note: String) {
+        *self.described.lock() = (fields, note);
     }
 }
 
@@ -64,7 +71,7 @@ pub(super) async fn run(service: Arc<Service>, tool: Arc<Tool>, request: Request
                 .hint("Call again without `job`.");
         return Output::failed(tool.name, unknown);
     };
-    *job.waiter.0.lock() = peer;
+    *job.waiter.peer.lock() = peer;
     let output = tokio::select! {
         biased;
         output = job.output.clone() => Some(output),
@@ -74,16 +81,16 @@ pub(super) async fn run(service: Arc<Service>, tool: Arc<Tool>, request: Request
         }
         Some(()) = OptionFuture::from(wait.map(tokio::time::sleep)) => None,
     };
-    *job.waiter.0.lock() = Arc::new(NoPeer);
+    *job.waiter.peer.lock() = Arc::new(NoPeer);
     output
         .inspect(|_| drop(service.jobs.0.lock().remove(&id)))
-        .unwrap_or_else(|| pending(tool.name, &id))
+        .unwrap_or_else(|| pending(tool.name, &id, &job.waiter))
 }
 
 fn start(service: &Arc<Service>, tool: &'static str, request: Request) -> String {
     let id = format!("job_{:016x}", fastrand::u64(..));
-    let (cancel, waiter) =
-        (CancellationToken::new(), Arc::new(Waiter(Mutex::new(request.peer.clone()))));
+    let waiter = Waiter { peer: Mutex::new(request.peer.clone()), described: Mutex::default() };
+    let (cancel, waiter) = (CancellationToken::new(), Arc::new(waiter));
     let request = Request { cancel: cancel.clone(), peer: waiter.clone(), ..request };
     let output = service.run_to_end(tool, request).shared();
     service.jobs.0.lock().insert(id.clone(), Job { tool, output: output.clone(), cancel, waiter });
@@ -96,13 +103,16 @@ fn start(service: &Arc<Service>, tool: &'static str, request: Request) -> String
     id
 }
 
-fn pending(tool: &str, id: &str) -> Output {
-    let mut output = Output::default();
-    output.blocks.push(Block::Json(json!({ "status": "pending", "job": id }).to_string()));
+fn pending(tool: &str, id: &str, waiter: &Waiter) -> Output {
+    let (mut output, (fields, note)) = (Output::default(), waiter.described.lock().clone());
     output.add_meta("_tool", tool.into());
-    output.add_meta(
-        "_note",
-        format!("It goes on. Call {tool} with only `job` to wait for it.").into(),
-    );
+    if !fields.is_empty() {
+        output.add_meta("_untrusted", true.into());
+    }
+    let mut reply = json!({ "status": "pending", "job": id });
+    fields.into_iter().for_each(|(name, value)| reply[name] = value);
+    output.blocks.push(Block::Json(reply.to_string()));
+    let note = format!("It goes on. Call {tool} with only `job` to wait for it. {note}");
+    output.add_meta("_note", note.trim_end().into());
     output
 }

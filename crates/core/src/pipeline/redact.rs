@@ -5,13 +5,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{Call, Denial, Details, Reason, ViewHeading};
+use super::{Call, Denial, Details, Reason, Service, ViewHeading};
 use crate::browser::downloads::DownloadEnd;
 use crate::page::{
     Change, Deed, Dialog, ElementContext, ElementDescription, Entered, FilledAs, InvalidField,
     Landing, Locator, NavigationFailure, Obstacle, Outline, Prompt, RefFate, Refusal, Row,
     Surroundings, Symptom, Target, Unsuitable,
 };
+use crate::session::Session;
 use crate::tab::{ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, PageView};
 
 pub(super) trait PageText {
@@ -20,8 +21,12 @@ pub(super) trait PageText {
 
 /// It comes before any cutting, as half a secret is not recognised.
 pub(super) fn redact(call: &Call, data: &mut impl PageText) {
+    redact_in(call.service(), call.known_session().as_deref(), data);
+}
+
+pub(super) fn redact_in(service: &Service, session: Option<&Session>, data: &mut impl PageText) {
     data.rewrite(&|text| {
-        if let Cow::Owned(redacted) = call.redact(text) {
+        if let Cow::Owned(redacted) = service.redact_page_text(session, text) {
             *text = redacted;
         }
     });

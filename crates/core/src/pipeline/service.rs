@@ -19,7 +19,9 @@ use super::jobs::{self, Jobs};
 use super::run::{self, Request};
 use super::steps::Steps;
 use super::{BrowserSupplier, Extension, Output, Peer, Secrets, StepEvent, StepKind, Tool, policy};
-use crate::base::{CallId, Caller, Code, Config, Error, Home, Hosting, Resources, Result};
+use crate::base::{
+    CallId, Caller, Code, Config, Error, Home, Hosting, Resources, Result, mask, text,
+};
 use crate::browser::{BrowserHost, Link, Pool, Supplied};
 use crate::page::Input;
 use crate::session::{Event, Redactor, Redactors, Session, SessionHost, Sessions};
@@ -157,6 +159,10 @@ impl Service {
         self.tools.iter().find(|tool| tool.name == name).cloned()
     }
 
+    pub fn is_any_extension_in_use(&self) -> bool {
+        self.extensions.iter().any(|extension| extension.is_in_use())
+    }
+
     pub(super) fn extensions(&self) -> &[Arc<dyn Extension>] {
         &self.extensions
     }
@@ -209,6 +215,18 @@ impl Service {
 
     pub fn redact<'a>(&self, session: Option<&Session>, text: &'a str) -> Cow<'a, str> {
         self.redactors.redact(session, text)
+    }
+
+    /// As `redact`, for a page's text: it also loses invisible characters, and a password in an address.
+    pub fn redact_page_text<'a>(&self, session: Option<&Session>, text: &'a str) -> Cow<'a, str> {
+        let plain = match mask::password_in_address(text) {
+            Cow::Borrowed(text) => text::drop_invisible(text),
+            Cow::Owned(text) => text::drop_invisible(&text).into_owned().into(),
+        };
+        match plain {
+            Cow::Borrowed(text) => self.redact(session, text),
+            Cow::Owned(text) => self.redact(session, &text).into_owned().into(),
+        }
     }
 }
 

@@ -47,6 +47,10 @@ pub enum StepKind {
         /// What the call waited for.
         log: Vec<String>,
     },
+    /// Something that a person who watches should know, such as that a step has healed.
+    Remark(String),
+    /// A step that a person has shown. It has an id of its own.
+    Taught(Box<ActionOutcome>),
 }
 
 pub(super) struct Steps(broadcast::Sender<Arc<StepEvent>>);
@@ -70,6 +74,11 @@ impl Steps {
 }
 
 impl Call {
+    /// Tells those who follow the steps, and not the caller.
+    pub fn remark(&self, words: impl FnOnce() -> String) {
+        self.publish(|| StepKind::Remark(self.redact(&words()).into_owned()));
+    }
+
     pub(super) fn publish(&self, kind: impl FnOnce() -> StepKind) {
         self.service().steps.publish(|| StepEvent {
             call: self.id(),

@@ -19,7 +19,7 @@ use crate::tab::Tab;
 
 #[derive(Default)]
 pub(crate) struct TabDirectory {
-    /// By Chrome's ids.
+    /// By Chrome's ids. An entry outlasts its tab until Chrome has closed the target.
     tabs: Mutex<HashMap<String, Weak<Tab>>>,
     /// The session of each running download, which outlasts its tab.
     downloads: Mutex<HashMap<String, Weak<Session>>>,
@@ -53,14 +53,19 @@ impl TabDirectory {
     }
 
     pub(super) fn is_ours(&self, browser: &Browser, target_id: &str) -> bool {
-        self.tab(target_id).is_some() || browser.is_scratch(target_id)
+        self.tabs.lock().contains_key(target_id) || browser.is_scratch(target_id)
     }
 
     pub(super) fn register(&self, target_id: String, tab: &Arc<Tab>) {
         self.tabs.lock().insert(target_id, Arc::downgrade(tab));
     }
 
-    pub(super) fn unregister(&self, target_id: &str) -> Option<Arc<Tab>> {
+    /// The target stands for no tab any more, and is nobody else's while Chrome closes it.
+    pub(super) fn retire(&self, target_id: &str) {
+        self.tabs.lock().get_mut(target_id).into_iter().for_each(|tab| *tab = Weak::new());
+    }
+
+    fn unregister(&self, target_id: &str) -> Option<Arc<Tab>> {
         self.tabs.lock().remove(target_id)?.upgrade()
     }
 

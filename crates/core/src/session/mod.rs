@@ -1,5 +1,7 @@
 //! A session: one client's tabs in a browser, under one set of options. It keeps its id through recovery.
 
+mod control;
+mod cover_searches;
 mod directory;
 mod downloads;
 mod host;
@@ -31,6 +33,8 @@ use crate::browser::downloads::Download;
 use crate::browser::{Browser, Capability, Source};
 use crate::cdp;
 use crate::tab::{Interceptors, Tab};
+pub use control::Control;
+pub use cover_searches::{CoverSearches, PAINT_LAG};
 pub(crate) use directory::TabDirectory;
 pub use host::Event;
 pub(crate) use host::SessionHost;
@@ -72,6 +76,7 @@ pub struct Session {
     browser: Mutex<Option<Arc<Browser>>>,
     /// With the reason for it.
     status: watch::Sender<(Status, String)>,
+    control: watch::Sender<Control>,
     tabs: Mutex<Vec<Arc<Tab>>>,
     arrangement: Mutex<TabArrangement>,
     saving: record::Saving,
@@ -98,6 +103,7 @@ impl Session {
             host,
             browser: Mutex::default(),
             status: watch::Sender::new((Status::Reconnecting, String::new())),
+            control: watch::Sender::default(),
             tabs: Mutex::default(),
             arrangement: Mutex::default(),
             saving: Default::default(),

@@ -128,7 +128,7 @@ impl Session {
         directory.register(target_id.clone(), tab);
         // An earlier try, by this daemon or the last, may have left a page in this browser.
         let earlier = tab.move_to_target(target_id);
-        directory.unregister(&earlier);
+        directory.retire(&earlier);
         browser.cdp.post(cdp::target::CloseTarget { target_id: earlier });
         self.save();
         tab.first_page().await.map(drop)

@@ -33,9 +33,10 @@ pub enum Observe {
 }
 
 /// How a tab stood at some moment.
+#[derive(Clone)]
 pub(crate) struct Baseline {
-    url: String,
-    mark: Mark,
+    pub url: String,
+    pub mark: Mark,
     /// How many entries each log has had.
     requests: u64,
     messages: u64,
@@ -163,19 +164,8 @@ impl ActionWatch {
         };
         let dialog = page.dialog().filter(|_| !has_closed);
         let outcome = ActionOutcome {
-            deed: performed.deed,
-            confirmation: performed.confirmation,
-            submission: None,
-            blocked_urls: Vec::new(),
             is_unresponsive,
             arrival,
-            is_submit_blocked: false,
-            invalid_fields: Vec::new(),
-            alerts: Vec::new(),
-            passed_messages: Vec::new(),
-            landing: None,
-            has_changed_formatting: false,
-            is_on_canvas: false,
             notices: unreported.notices,
             new_tabs: popups.map(describe).collect(),
             console_errors: self.console_errors(),
@@ -185,7 +175,7 @@ impl ActionWatch {
             closure: has_closed.then(TabClosure::default),
             unfinished: self.unfinished(answers).filter(|_| !has_closed && dialog.is_none()),
             dialog,
-            aftermath: Aftermath::NotObserved,
+            ..ActionOutcome::with_no_news(performed)
         };
         Ok((outcome, answers))
     }

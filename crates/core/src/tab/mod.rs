@@ -10,6 +10,7 @@ pub mod network;
 mod outcome;
 mod owner;
 mod painting;
+pub(crate) mod person;
 mod screencast;
 mod screenshot;
 mod sign_in;
@@ -71,6 +72,8 @@ pub struct Tab {
     emulation: Mutex<Emulation>,
     sign_in: Mutex<Option<sign_in::SignIn>>,
     viewers: screencast::Viewers,
+    /// Where what a person does in it goes, while one has it.
+    observer: Mutex<Option<person::Observer>>,
     /// When it was last used, if it is being kept awake.
     awake_since_use: Mutex<Option<Instant>>,
 }
@@ -118,6 +121,7 @@ impl Tab {
             emulation: Mutex::default(),
             sign_in: Mutex::default(),
             viewers: Default::default(),
+            observer: Mutex::default(),
             awake_since_use: Mutex::default(),
         }
     }

@@ -6,7 +6,8 @@ use super::Tab;
 use crate::browser::downloads::DownloadEnd;
 use crate::page::view::Heading;
 use crate::page::{
-    Change, Confirmation, Deed, Dialog, InvalidField, Landing, NavigationFailure, Outline, Prompt,
+    Change, Confirmation, Deed, Dialog, InvalidField, Landing, NavigationFailure, Outline,
+    Performed, Prompt,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +45,36 @@ pub struct ActionOutcome {
     pub dialog: Option<Dialog>,
     pub unfinished: Option<Unfinished>,
     pub aftermath: Aftermath,
+}
+
+impl ActionOutcome {
+    pub(crate) fn with_no_news(Performed { deed, confirmation }: Performed) -> Self {
+        Self {
+            deed,
+            confirmation,
+            submission: None,
+            blocked_urls: Vec::new(),
+            is_unresponsive: false,
+            arrival: None,
+            is_submit_blocked: false,
+            invalid_fields: Vec::new(),
+            alerts: Vec::new(),
+            passed_messages: Vec::new(),
+            landing: None,
+            has_changed_formatting: false,
+            is_on_canvas: false,
+            notices: Vec::new(),
+            new_tabs: Vec::new(),
+            console_errors: Vec::new(),
+            failed_requests: Vec::new(),
+            asked_for_file: false,
+            is_downloading: false,
+            closure: None,
+            dialog: None,
+            unfinished: None,
+            aftermath: Aftermath::NotObserved,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -91,6 +91,7 @@ impl PageOwner for Tab {
                 self.set_url(url);
                 self.tell_owner(TabEvent::Navigated { url, same_document });
             }
+            PageEvent::ByHand(sighting) => self.pass_on_sighting(sighting),
             PageEvent::Revived => *self.awake_since_use.lock() = None,
             PageEvent::Input { call, at, input } => {
                 self.tell_owner(TabEvent::Input { call, at, input })

@@ -129,6 +129,8 @@ impl Runner<'_> {
         if !was.row.is_empty() {
             now.row = was.row.clone();
         }
+        let step = doing.index + 1;
+        self.call.remark(|| format!("Step {step} has healed: {was} is now {now}."));
         self.attempt.healed.insert((doing.index, argument), now);
     }
 

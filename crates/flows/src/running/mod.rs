@@ -12,12 +12,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tabwright_core::page::{Refusal, Target};
 use tabwright_core::pipeline::{Args, DETAILS, Reason};
+use tabwright_core::session::Control;
 use tabwright_core::tab::ActionOutcome;
 use tabwright_core::{Call, Code, Error, Output, Result, Session, Tab, text};
 use tokio::time::Instant;
 
 use crate::element::SavedElement;
-use crate::flow::{Flow, READING_TOOLS, Step};
+use crate::flow::{Flow, HAND_OFF, READING_TOOLS, Step};
 use crate::library::FlowFile;
 use crate::template::{self, Given, Values};
 pub use failure::{Effect, Failure};
@@ -204,6 +205,7 @@ impl Runner<'_> {
                     &text::clip(&line, 70),
                 );
             }
+            self.session.agents_turn().await;
             match self.take(*turn, &steps).await {
                 Ok(has_passed_sign_in) => is_signed_in = has_passed_sign_in,
                 Err(mut failure) => {
@@ -261,6 +263,9 @@ impl Runner<'_> {
             return Ok(false);
         };
         let outcome: Option<ActionOutcome> = output.take_details().outcome;
+        if doing.step.tool == HAND_OFF && output.value()["status"] != "done" {
+            return Err(Failure::new(Effect::Nothing, "the person declined"));
+        }
         self.keep_result(&doing, &output);
         let sign_in =
             steps[turn.step + 1..].iter().take_while(|it| it.sign_in && !doing.step.sign_in);
@@ -276,7 +281,7 @@ impl Runner<'_> {
         &mut self,
         doing: &Doing<'_>,
     ) -> Result<Option<(Output, String)>, Box<Failure>> {
-        let (step, deadline) = (doing.step, doing.deadline());
+        let (step, mut deadline) = (doing.step, doing.deadline());
         let tool = self
             .call
             .service()
@@ -324,6 +329,10 @@ impl Runner<'_> {
                 Some(Reason::Page(Refusal::Obstructed { .. })) => error.code == Code::NotActionable,
                 _ => error.retryable,
             };
+            if is_passing && self.session.control() != Control::Agent {
+                self.session.agents_turn().await;
+                deadline = doing.deadline();
+            }
             if !is_passing || Instant::now() >= deadline {
                 return Err(Failure::of_call(error, reason.as_ref(), &tool));
             }

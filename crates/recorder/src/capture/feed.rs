@@ -1,14 +1,11 @@
 //! One tab's frames, each with the areas to cover in it.
-//!
-//! The page is searched for secrets at another moment than it is painted. So a frame is passed on only if the
-//! searches before and after it agree. Otherwise it is dropped, and a new one is asked for.
+//! A frame for which these are not known is dropped, and a new one is asked for.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
+use tabwright_core::session::{Control, CoverSearches};
 use tabwright_core::tab::{ScreenFrame, Screencast};
 use tabwright_core::{Service, Session, Tab};
 
@@ -29,25 +26,6 @@ pub struct Shot {
     pub cover: Vec<Rect>,
 }
 
-struct Search {
-    started: SystemTime,
-    ended: SystemTime,
-    /// The number of navigations so far, and what to cover. `None` if the search failed.
-    found: Option<(u64, Vec<Rect>)>,
-}
-
-/// What to cover in a frame stamped `at`, if the searches around it agree.
-fn agreed(searches: &[Search], at: SystemTime) -> Option<&[Rect]> {
-    let before = searches.iter().rposition(|search| search.ended + PAINT_LAG <= at)?;
-    let after = searches.iter().position(|search| search.started >= at)?;
-    let found = searches[before].found.as_ref()?;
-    searches
-        .get(before..=after)?
-        .iter()
-        .all(|search| search.found.as_ref() == Some(found))
-        .then_some(&found.1)
-}
-
 pub struct Feed {
     pub tab: Arc<Tab>,
     shared: Arc<Shared>,
@@ -56,7 +34,7 @@ pub struct Feed {
     skew: Option<f64>,
     asked: SystemTime,
     waiting: Vec<Shot>,
-    searches: VecDeque<Search>,
+    searches: CoverSearches,
     /// The least time between two frames.
     interval: Duration,
     idle_until: Instant,
@@ -73,7 +51,7 @@ impl Feed {
             skew: None,
             asked: SystemTime::now(),
             waiting: Vec::new(),
-            searches: VecDeque::new(),
+            searches: CoverSearches::default(),
             interval,
             idle_until: Instant::now(),
             refresh_at: Some(Instant::now()),
@@ -87,7 +65,7 @@ impl Feed {
 
     /// Earlier searches did not know of a secret just sealed.
     pub fn forget_searches(&mut self) {
-        self.searches.clear();
+        self.searches = CoverSearches::default();
     }
 
     pub fn refresh_soon(&mut self) {
@@ -160,18 +138,10 @@ impl Feed {
     }
 
     async fn search(&mut self) {
-        let (started, navigations) =
-            (SystemTime::now(), self.shared.navigations.load(Ordering::Relaxed));
-        let search = async { Session::of(&self.tab)?.areas_to_cover(&self.tab).await };
-        let rects = timeout(FRAME_TIMEOUT, search).await.ok().and_then(Result::ok);
-        let found = rects.map(|rects| (navigations, rects.iter().map(rect).collect()));
-        if self.searches.len() == 32 {
-            self.searches.pop_front();
-        }
-        self.searches.push_back(Search { started, ended: SystemTime::now(), found });
+        let started = Instant::now();
+        self.searches.search(&self.tab).await;
         // A search occupies the page, so it gets at most a third of the page's time.
-        self.idle_until = Instant::now()
-            + (2 * started.elapsed().unwrap_or_default()).max(Duration::from_millis(60));
+        self.idle_until = Instant::now() + (2 * started.elapsed()).max(Duration::from_millis(60));
     }
 
     /// The frames that are fit to store, oldest first.
@@ -183,19 +153,25 @@ impl Feed {
         let mut shots = std::mem::take(&mut self.waiting);
         shots.sort_by_key(|shot| shot.at);
         shots.retain(|shot| !self.shared.is_paused(shot.at));
+        // A person may have a password shown, before it is known to be one.
+        if Session::of(&self.tab).is_ok_and(|session| session.control() == Control::Person) {
+            shots.clear();
+            self.refresh_at = Some(Instant::now() + RETRY / 4);
+        }
         let Some(latest) = shots.last().map(|shot| shot.at) else { return shots };
 
         self.idle_until = Instant::now() + self.interval;
         if self.is_redacting() {
             self.search().await;
-            let searches = self.searches.make_contiguous();
             shots.retain_mut(|shot| {
-                let cover = agreed(searches, shot.at)
-                    .map(|rects| rects.iter().map(|rect| rect.scale(shot.scale)).collect());
+                let cover = self
+                    .searches
+                    .agreed_at(shot.at)
+                    .map(|rects| rects.iter().map(|css| rect(css).scale(shot.scale)).collect());
                 cover.map(|cover| shot.cover = cover).is_some()
             });
             if shots.last().is_none_or(|shot| shot.at < latest) {
-                let failed = searches.last().is_some_and(|search| search.found.is_none());
+                let failed = self.searches.has_last_failed();
                 self.refresh_at = Some(Instant::now() + if failed { RETRY } else { PAINT_LAG });
             }
         }
@@ -225,42 +201,6 @@ impl Feed {
             }
             hopeful = tokio::time::timeout_at(deadline, self.ready()).await.is_ok()
                 && Instant::now() < deadline;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_frame_passes_only_between_searches_that_agree() {
-        let at = |ms| SystemTime::UNIX_EPOCH + Duration::from_millis(ms);
-        let [high, low] = [10.0, 90.0].map(|y| vec![Rect::new(0.0, y, 50.0, 10.0)]);
-        let found = [
-            Some((0, vec![])),
-            Some((0, high.clone())),
-            Some((0, high.clone())),
-            Some((0, low.clone())),
-            Some((1, low)),
-            None,
-        ];
-        let searches: Vec<_> = (1..)
-            .zip(found)
-            .map(|(i, found)| Search { started: at(i * 1000), ended: at(i * 1000 + 10), found })
-            .collect();
-        assert_eq!(agreed(&searches, at(2500)), Some(&high[..]));
-        let cases = [
-            (500, "unsearched"),
-            (1500, "appeared"),
-            (2050, "painted earlier"),
-            (3500, "moved"),
-            (4500, "navigated"),
-            (5500, "failed"),
-            (6500, "not yet searched"),
-        ];
-        for (ms, why) in cases {
-            assert_eq!(agreed(&searches, at(ms)), None, "{why}");
         }
     }
 }

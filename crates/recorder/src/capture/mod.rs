@@ -5,22 +5,20 @@ mod feed;
 mod sealing;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use tabwright_core::base::CallId;
 use tabwright_core::page::{Point, Rect as CssRect};
+use tabwright_core::session::PAINT_LAG;
 use tabwright_core::{Code, Error, Input, Result, Service, Session, Tab};
 use tabwright_pixels::Rect;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::config::Settings;
 use crate::format::{Event, Header};
-
-/// How much older than its timestamp a frame's content may be.
-const PAINT_LAG: Duration = Duration::from_millis(120);
 
 type Answer<T> = oneshot::Sender<Result<T>>;
 
@@ -67,7 +65,6 @@ pub struct Stopped {
 struct Shared {
     /// The latest stretches of time whose frames are thrown away.
     pauses: Mutex<Vec<Pause>>,
-    navigations: AtomicU64,
     /// Frame pixels to a CSS pixel, once there is a frame.
     scale: OnceLock<f64>,
     stopped: OnceLock<Stopped>,
@@ -169,7 +166,6 @@ impl Capture {
     }
 
     pub fn navigated(&self, tab: &Arc<Tab>, url: &str, same_document: bool) {
-        self.shared.navigations.fetch_add(u64::from(!same_document), Ordering::Relaxed);
         self.send(Command::Navigated {
             tab: tab.clone(),
             at: SystemTime::now(),

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 use serde_json::{Value, json};
+use tabwright_core::pipeline::NoPeer;
 use tabwright_core::{Caller, Error, Home, Output, Result, Service, Tool};
 use tokio_util::sync::CancellationToken;
 
@@ -32,6 +33,8 @@ enum Own {
     /// Show or stop the background process that holds the sessions
     #[command(subcommand)]
     Daemon(Daemon),
+    /// Watch the sessions in a browser, take over from the agent, or teach it a job
+    Watch(tabwright_live::WatchCommand),
     /// Check the set-up
     Doctor,
     #[command(flatten)]
@@ -46,8 +49,7 @@ enum Own {
     #[command(subcommand)]
     Flow(flow::Command),
     /// Seal and list secrets
-    #[command(subcommand)]
-    Secret(tabwright_vault::cli::Command),
+    Secret(tabwright_vault::cli::Args),
     /// Show the log of calls and refusals
     Audit(crate::audit::Options),
     /// Print the playbook for agents
@@ -187,6 +189,12 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
             )),
             (None, _) => say("Not running. The next command starts it."),
         },
+        Own::Watch(watch) => {
+            let client = client()?;
+            let call =
+                |tool, args| client.call(tool, args, Arc::new(NoPeer), CancellationToken::new());
+            say(watch.run(given.get_one("session"), call).await?);
+        }
         Own::Doctor => return Ok(doctor::run().await),
         Own::Relay(tabwright_relay::Command::SelfReload) => {
             say(format!("{:#}", self_reload().await?))
@@ -204,7 +212,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
         Own::Adapter(command) => say(command.run(&Home::from_env()?).await?),
         Own::Skills(Skills::Get { .. }) => say(SKILL.trim_end()),
         Own::Secret(command) => {
-            say(format!("{:#}", tabwright_vault::cli::run(&Home::from_env()?, command)?))
+            say(format!("{:#}", tabwright_vault::cli::run_with(&Home::from_env()?, command)?))
         }
         Own::Audit(options) => crate::audit::run(&options, given.get_one("session"))?,
         Own::Skills(Skills::List) => say("core"),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::{Build, ToClient, ToDaemon, socket_path, spawn_writer};
+use super::{Build, ToClient, ToDaemon, asked_timeout_ms, socket_path, spawn_writer};
 
 const START_TIMEOUT: Duration = Duration::from_secs(40);
 const MAX_LOG_BYTES: u64 = 4 << 20;
@@ -23,6 +23,8 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const SILENCE: Duration = Duration::from_secs(20);
 /// Once the caller's own timeout has passed. The daemon itself answers a little sooner.
 const OVERDUE_SILENCE: Duration = Duration::from_millis(920);
+/// For this long before that silence ends, the daemon is checked many times.
+const LAST_CHECKS: Duration = Duration::from_millis(400);
 
 pub struct Client {
     home: Home,
@@ -58,14 +60,13 @@ impl Client {
         peer: Arc<dyn Peer>,
         cancel: CancellationToken,
     ) -> Output {
-        let given = &args["timeout_ms"];
-        let asked_ms = given.as_u64().or_else(|| given.as_str()?.trim().parse().ok());
-        let deadline = asked_ms
+        let deadline = asked_timeout_ms(&args)
             .and_then(|ms| tokio::time::Instant::now().checked_add(Duration::from_millis(ms)));
         let attempt = || async {
             check_size(&args)?;
             let link = self.link_by(deadline).await?;
-            let call = |id| ToDaemon::Call { id, tool: tool.into(), args: args.clone() };
+            let sent_at = Some(SystemTime::now());
+            let call = |id| ToDaemon::Call { id, tool: tool.into(), args: args.clone(), sent_at };
             let answer = link.request_while_alive(call, peer.clone(), &cancel, deadline).await?;
             if answer.is_none() {
                 link.closed.cancelled().await;
@@ -247,27 +248,31 @@ impl Link {
     }
 
     async fn falls_silent(&self, deadline: Option<tokio::time::Instant>) {
+        let (never_cancelled, due) =
+            (CancellationToken::new(), deadline.map(|at| at + OVERDUE_SILENCE));
         loop {
             let now = tokio::time::Instant::now();
-            let check_at = deadline
-                .filter(|deadline| *deadline > now)
-                .map_or(now + CHECK_INTERVAL, |deadline| deadline.min(now + CHECK_INTERVAL));
+            // The daemon may stop between its last answer to a check and the reply, which comes just before `due`.
+            let last_checks = due
+                .filter(|due| now < *due)
+                .map(|due| (due - LAST_CHECKS).max(now + LAST_CHECKS / 10));
+            let check_at =
+                last_checks.map_or(now + CHECK_INTERVAL, |at| at.min(now + CHECK_INTERVAL));
             tokio::time::sleep_until(check_at).await;
-            let overdue = deadline.map(|deadline| deadline.max(check_at) + OVERDUE_SILENCE);
-            let never_cancelled = CancellationToken::new();
+            let overdue = due.map(|due| match last_checks {
+                Some(_) => due.max(check_at + LAST_CHECKS / 4),
+                None => check_at + OVERDUE_SILENCE,
+            });
+            let limit =
+                overdue.map_or(check_at + SILENCE, |overdue| overdue.min(check_at + SILENCE));
             let status =
                 self.request(|id| ToDaemon::Status { id }, Arc::new(NoPeer), &never_cancelled);
-            if tokio::time::timeout_at(
-                overdue.map_or(check_at + SILENCE, |overdue| overdue.min(check_at + SILENCE)),
-                status,
-            )
-            .await
-            .is_err()
-            {
+            if tokio::time::timeout_at(limit, status).await.is_err() {
                 return;
             }
         }
     }
+
     async fn request(
         &self,
         message: impl FnOnce(u64) -> ToDaemon,

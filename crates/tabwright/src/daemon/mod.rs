@@ -6,6 +6,8 @@ mod server;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
+use std::time::{Duration, SystemTime};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabwright_core::{Caller, Home, Output, Result, platform};
@@ -29,6 +31,8 @@ enum ToDaemon {
         id: u64,
         tool: String,
         args: Value,
+        #[serde(default)]
+        sent_at: Option<SystemTime>,
     },
     Cancel {
         id: u64,
@@ -115,4 +119,28 @@ fn spawn_writer<T: Serialize + Send + 'static>(
         }
     });
     sender
+}
+
+fn asked_timeout_ms(args: &Value) -> Option<u64> {
+    let given = &args["timeout_ms"];
+    given.as_u64().or_else(|| given.as_str()?.trim().parse().ok())
+}
+
+/// A daemon that was stopped reads a call late, and the caller's clock has run meanwhile.
+fn take_delay_from_timeout(args: &mut Value, delay: Duration) {
+    const NOTICED: Duration = Duration::from_millis(250);
+    if let Some(asked) = asked_timeout_ms(args).filter(|asked| *asked > 0 && delay > NOTICED) {
+        args["timeout_ms"] = asked.saturating_sub(delay.as_millis() as u64).max(1).into();
+    }
+}
+
+#[test]
+fn a_call_that_is_read_late_keeps_its_callers_deadline() {
+    for (asked, delay_ms, left) in
+        [(2000, 10, 2000), (2000, 1500, 500), (2000, 9000, 1), (0, 9000, 0)]
+    {
+        let mut args = serde_json::json!({ "timeout_ms": asked });
+        take_delay_from_timeout(&mut args, Duration::from_millis(delay_ms));
+        assert_eq!(args["timeout_ms"], left);
+    }
 }

@@ -89,6 +89,7 @@ impl Daemon {
     fn is_idle(&self) -> bool {
         self.calls.is_empty()
             && self.service.sessions.all().is_empty()
+            && !self.service.is_any_extension_in_use()
             && self.last_call.lock().elapsed() > IDLE_EXIT
     }
 
@@ -112,7 +113,9 @@ impl Daemon {
                 (Ok(ToDaemon::Call { id, .. }), _) if self.calls.is_closed() => {
                     connection.send(ToClient::NotStarted { id })
                 }
-                (Ok(ToDaemon::Call { id, tool, args }), Some(caller)) => {
+                (Ok(ToDaemon::Call { id, tool, mut args, sent_at }), Some(caller)) => {
+                    let delay = sent_at.and_then(|at| at.elapsed().ok()).unwrap_or_default();
+                    super::take_delay_from_timeout(&mut args, delay);
                     self.begin(&connection, caller.clone(), id, tool, args)
                 }
                 (Ok(ToDaemon::Cancel { id }), _) => connection

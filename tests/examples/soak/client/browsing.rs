@@ -209,6 +209,11 @@ impl Client<'_> {
         let mark = format!("{}{}.", self.tabs[index].prefix, self.serial);
         let url = self.pages.url(&mark, &mut self.rng);
         let outcome = self.on_tab(index, "navigate", json!({ "url": url }));
+        if let Outcome::Done(answer) = &outcome
+            && !answer.text().contains(&format!("Now at {url}"))
+        {
+            self.found(Finding::LostWrite, format!("navigate to {url} gave {}", answer.text()));
+        }
         outcome.record(&mut self.tabs[index].marks, mark);
     }
 

@@ -204,7 +204,9 @@ impl<'a> Client<'a> {
         if !answer.is_error {
             return Outcome::Done(answer);
         }
-        if !EXCUSED.contains(&code.as_str()) {
+        // The tab of a `new_tab` that was cut off closes by itself, also just after it has been listed.
+        let was_closing = tool == "close_tab" && code == "target_not_found";
+        if !EXCUSED.contains(&code.as_str()) && !was_closing {
             self.found(Finding::Other, format!("{tool} gave {}", answer.text()));
         }
         if code == "timeout" {

@@ -24,7 +24,7 @@ commands! {
         kind: &'static str,
         modifiers: i64,
         key: String,
-        code: &'static str,
+        code: std::borrow::Cow<'static, str>,
         windows_virtual_key_code: i64,
         text: String,
         unmodified_text: String,
@@ -37,6 +37,8 @@ commands! {
         touch_points: Vec<TouchPoint>,
     } -> Done;
     "Input.insertText" => InsertText { text: String } -> Done;
+    /// Shows text that is still being composed. Empty text calls the composition off.
+    "Input.imeSetComposition" => SetComposition { text: String, selection_start: usize, selection_end: usize } -> Done;
     "Input.setInterceptDrags" => SetInterceptDrags { enabled: bool } -> Done;
     "Input.cancelDragging" => CancelDragging {} -> Done;
     "Input.dispatchDragEvent" => DispatchDragEvent {

@@ -91,7 +91,7 @@ events! { Event:
     "Page.frameAttached" => FrameAttached { frame_id: String, parent_frame_id: Option<String> }
     "Page.frameDetached" => FrameDetached { frame_id: String, reason: String }
     "Page.frameRequestedNavigation" => FrameRequestedNavigation { frame_id: String, disposition: String }
-    "Page.frameStartedNavigating" => FrameStartedNavigating { frame_id: String, navigation_type: String }
+    "Page.frameStartedNavigating" => FrameStartedNavigating { frame_id: String, navigation_type: String, url: String }
     "Page.frameNavigated" => FrameNavigated { frame: FrameInfo, #[serde(rename = "type")] kind: String }
     "Page.navigatedWithinDocument" => NavigatedWithinDocument { frame_id: String, url: String }
     "Page.frameStoppedLoading" => FrameStoppedLoading { frame_id: String }
@@ -104,7 +104,7 @@ events! { Event:
         message: String,
         default_prompt: Option<String>,
     }
-    "Page.javascriptDialogClosed" => DialogClosed {}
+    "Page.javascriptDialogClosed" => DialogClosed { result: bool, user_input: String }
     "Page.fileChooserOpened" => FileChooserOpened { frame_id: String, mode: String, backend_node_id: Option<i64> }
     "Inspector.targetCrashed" => Crashed {}
     "Inspector.targetReloadedAfterCrash" => ReloadedAfterCrash {}

@@ -13,6 +13,8 @@ commands! {
     "Log.enable" => EnableLog {} -> Done;
     "Runtime.runIfWaitingForDebugger" => RunIfWaitingForDebugger {} -> Done;
     "Runtime.terminateExecution" => TerminateExecution {} -> Done;
+    /// Gives the worlds of that name a function, whose calls come as events.
+    "Runtime.addBinding" => AddBinding { name: &'static str, execution_context_name: String } -> Done;
     "Runtime.releaseObjectGroup" => ReleaseObjectGroup { object_group: String } -> Done;
     "Runtime.evaluate" => Evaluate {
         expression: String,
@@ -62,6 +64,10 @@ events! { ConsoleEvent:
     "Runtime.exceptionThrown" => ExceptionThrown { timestamp: Option<f64>, exception_details: Box<Exception> }
     "Log.entryAdded" => EntryAdded { entry: LogMessage }
     "Console.messageAdded" => MessageAdded { message: LogMessage }
+}
+
+events! { BindingEvent:
+    "Runtime.bindingCalled" => Called { name: String, payload: String }
 }
 
 /// The reply to `Runtime.evaluate` and its kin.

@@ -46,6 +46,7 @@ pub(crate) struct Known {
     document: Option<String>,
     pub was_stuck: bool,
     pub was_scanned: bool,
+    pub observing: Option<crate::page::person::Observing>,
 }
 
 /// The most hidden kind of shadow root that a document may have.

@@ -7,6 +7,7 @@ use crate::base::LogFailure;
 use crate::cdp::page::{self, FrameInfo};
 use crate::cdp::{self, Cdp, CdpEvent, runtime, target};
 use crate::page::navigation::state::Commit;
+use crate::page::person::Sighting;
 use crate::page::settle::event::{ActivityEvent, RequestKind};
 use crate::page::{Dialog, Frame, Page, PageEvent, Readiness};
 
@@ -196,6 +197,8 @@ impl Page {
             self.tell_owner(PageEvent::AuthRequired(cdp, event));
         } else if let Some(event) = event.decode() {
             self.tell_owner(PageEvent::BadCertificate(cdp, event));
+        } else if let Some(sighting) = event.decode().and_then(|event| self.sighting_in(event)) {
+            self.tell_owner(PageEvent::ByHand(sighting));
         }
     }
 
@@ -253,13 +256,23 @@ impl Page {
                 self.record(ActivityEvent::FramesRemoved(gone));
             }
             FrameRequestedNavigation { frame_id, disposition } => {
+                let mut state = self.state.lock();
+                state.asked_to_navigate |= frame_id == state.main() && disposition == "currentTab";
+                drop(state);
                 self.record(match disposition.as_str() {
                     "currentTab" => ActivityEvent::NavigationRequested { frame_id },
                     "download" => ActivityEvent::DownloadsRequested(1),
                     _ => ActivityEvent::PopupRequested,
                 })
             }
-            FrameStartedNavigating { frame_id, navigation_type } => {
+            FrameStartedNavigating { frame_id, navigation_type, url } => {
+                let mut state = self.state.lock();
+                let is_from_outside =
+                    frame_id == state.main() && !std::mem::take(&mut state.asked_to_navigate);
+                drop(state);
+                if is_from_outside {
+                    self.tell_owner(PageEvent::ByHand(Sighting::navigation(&navigation_type, url)));
+                }
                 if navigation_type == "historyDifferentDocument" {
                     self.tell_owner(PageEvent::TraversingHistory);
                 }
@@ -281,7 +294,12 @@ impl Page {
             DialogOpening { kind, message, default_prompt } => {
                 self.state.lock().dialog = Some(Dialog { default_prompt, kind, message })
             }
-            DialogClosed {} => self.state.lock().dialog = None,
+            DialogClosed { result: accepted, user_input: text } => {
+                let closed = self.state.lock().dialog.take();
+                if let Some(Dialog { kind, .. }) = closed {
+                    self.tell_owner(PageEvent::ByHand(Sighting::Answer { kind, accepted, text }));
+                }
+            }
             FileChooserOpened { frame_id, mode, backend_node_id: input } => {
                 let takes_several = mode == "selectMultiple";
                 self.state.lock().chooser = Some(FileChooser { frame_id, takes_several, input });

@@ -139,6 +139,10 @@ impl Frame {
         }
     }
 
+    pub(crate) fn world_name(&self) -> String {
+        format!("tabwright-{}", self.id)
+    }
+
     pub(crate) fn has_engine(&self) -> bool {
         self.engine.initialized()
     }
@@ -146,8 +150,7 @@ impl Frame {
     pub(crate) async fn engine(self: &Arc<Self>) -> Result<&Engine> {
         let install = || async {
             // Frames that shared a world would share their nodes' prototypes, and `instanceof` would fail.
-            let world =
-                World::create(&self.cdp, &self.id, &format!("tabwright-{}", self.id), None).await?;
+            let world = World::create(&self.cdp, &self.id, &self.world_name(), None).await?;
             let create = format!("{CREATE_ENGINE}('{}')", self.page()?.hooks_token);
             let created = world.evaluate(&create).await?;
             Ok(Engine { object_id: created.or_internal()?.object_id.ok_or_else(gone)?, world })

@@ -30,6 +30,8 @@ pub(crate) struct Field {
     /// It does not say that it is a list, but looks like a field with suggestions or a menu's button.
     pub(super) may_open_list: bool,
     pub(super) has_datalist: bool,
+    /// How many fields of one character each it is the first of.
+    code_boxes: usize,
     pub(super) range: Option<SliderRange>,
     pub(super) disabled: bool,
     pub(super) origin: String,
@@ -66,6 +68,12 @@ impl Actor<'_> {
             let is_secret = matches!(typing, Typing::Secret(_));
             let as_given = |confirmation| (FilledAs::Given, confirmation);
             let (shown, confirmation) = or_retry!(match (field.kind, field.range) {
+                (FieldKind::Text, _)
+                    if !text.is_empty() && field.code_boxes == text.chars().count() =>
+                {
+                    let hide = field.password || is_secret;
+                    Box::pin(self.try_fill_boxes(&control, &text, hide)).await?.map(as_given)
+                }
                 (FieldKind::Text, _) => {
                     self.try_insert(&control, &text, field.password || is_secret).await?
                 }
@@ -93,6 +101,26 @@ impl Actor<'_> {
             Ok(Ok(Deed::Filled { target: control.target(), entered, shown }.with(confirmation)))
         };
         Ok(self.act(selector, attempt).await?.1)
+    }
+
+    /// Gives each box of a one-time code its character. The page may send its form at the last one.
+    async fn try_fill_boxes(
+        self,
+        first: &Element,
+        code: &str,
+        hide: bool,
+    ) -> Result<Attempt<Confirmation>, Failure> {
+        let boxes: Vec<Described> = first.ask("codeBoxes", json!([])).await?;
+        let mut confirmation = Confirmation::Confirmed;
+        for (typed, (described, character)) in boxes.into_iter().zip(code.chars()).enumerate() {
+            let (field, character) = (described.within(&first.frame), character.to_string());
+            confirmation = match self.try_insert(&field, &character, hide).await? {
+                Ok((_, confirmation)) => confirmation,
+                Err(obstacle) if typed == 0 => return Ok(Err(obstacle)),
+                Err(_) => return Err(no_effect(first, Symptom::TypingCutOff { typed })),
+            };
+        }
+        Ok(Ok(confirmation))
     }
 
     async fn try_set(

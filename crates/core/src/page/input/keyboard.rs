@@ -189,12 +189,24 @@ impl Chord {
             kind,
             modifiers: self.modifiers,
             key: self.key.clone(),
-            code: self.code,
+            code: self.code.into(),
             windows_virtual_key_code: self.key_code,
             text: text.into(),
             unmodified_text: text.into(),
             commands: Vec::from_iter(self.command().filter(|_| down)),
         }
+    }
+
+    /// One half of a key press on a person's own keyboard, whose layout may be any.
+    pub(crate) fn relayed(
+        key: String,
+        code: String,
+        key_code: i64,
+        modifiers: i64,
+        down: bool,
+    ) -> DispatchKeyEvent {
+        let chord = Self { modifiers, key, code: "", key_code };
+        DispatchKeyEvent { code: code.into(), ..chord.event(down) }
     }
 
     /// With the modifier keys going down before it and up after it.

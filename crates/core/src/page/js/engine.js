@@ -9,11 +9,13 @@ import { accountFor, adoptListeners, adoptRoots, closedRootCount, hearListeners 
 import { Detached, acted, cornersOf, elementFor, frameElementFor, frameElements } from "./host/elements.js";
 import { TooLarge, refuseIfTooLong } from "./host/limits.js";
 import { describe } from "./input/aim.js";
+import { codeBoxesFrom } from "./input/code-boxes.js";
 import { disarm } from "./input/guard.js";
 import { search, select, standIn } from "./locate/query.js";
 import { acknowledge, descriptionAmong, descriptionOf, entries, idFor, isIntact, sight } from "./locate/refs.js";
 import { fieldMethods } from "./methods/fields.js";
 import { outcomeMethods } from "./methods/outcome.js";
+import { personMethods } from "./methods/person.js";
 import { pointerMethods } from "./methods/pointer.js";
 import { readingMethods } from "./methods/reading.js";
 import { surveyMethods } from "./methods/survey.js";
@@ -54,6 +56,7 @@ const methods = {
   ...pointerMethods,
   ...fieldMethods,
   ...outcomeMethods,
+  ...personMethods,
   ...readingMethods,
   ...surveyMethods,
   /** @param {string} frameId @param {HTMLElement} el */
@@ -121,7 +124,7 @@ const methods = {
   drawnCorners: (ranges, ...nodes) =>
     nodes.flatMap((node, index) => drawnBoxes(node, ranges[index])).flatMap(cornersOf),
   /** @param {number} id */
-  mask: (id) => maskField(elementFor(id)),
+  mask: (id) => [elementFor(id), ...codeBoxesFrom(elementFor(id))].forEach(maskField),
 
   /** @param {number} id @param {string} name */
   attribute(id, name) {
@@ -155,7 +158,7 @@ export function createEngine(token = "") {
   world.retire?.();
   const stopWatchingLinks = watchDownloadLinks();
   connectHooks(token);
-  world.retire = () => (stopWatching(), stopWatchingLinks(), disarm());
+  world.retire = () => (stopWatching(), stopWatchingLinks(), disarm(), personMethods.observePerson(null));
   observe(document);
   return {
     element: elementFor,

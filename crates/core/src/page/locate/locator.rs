@@ -108,7 +108,7 @@ impl Frame {
         self.holders.get_or_try_init(learn).boxed()
     }
 
-    pub(super) fn known_holders(&self) -> Option<Vec<ElementDescription>> {
+    pub(crate) fn known_holders(&self) -> Option<Vec<ElementDescription>> {
         if self.parent.is_none() { Some(Vec::new()) } else { self.holders.get().cloned() }
     }
 }

@@ -91,6 +91,13 @@ impl Page {
                 if has_crashed() && late_commit.await.is_err() {
                     return Err(crashed_on_the_way());
                 }
+                // Chrome had the page, and tells of no crash if the renderer that was to show it dies.
+                if !has_moved() && matches!(destination, Destination::Url(_)) {
+                    let why = "the next page crashed before it showed, and the tab is where it was";
+                    return Err(Error::new(Code::TargetCrashed, why)
+                        .hint("Call navigate again.")
+                        .into());
+                }
             }
             Ok(has_moved())
         };

@@ -14,7 +14,7 @@ use crate::page::{Confirmation, Doubt, Element, Outline, outline};
 use crate::tab::{ActionOutcome, Aftermath, Arrival, PageView};
 pub(super) use outcome::blocked_navigation;
 pub use outcome::{Advice, lead, news, sentence, submission_sentence};
-pub(crate) use refusal::{condition_of, label};
+pub(crate) use refusal::{condition_of, error as refusal_error, label};
 
 /// Redacts an answer, and words it.
 pub(super) fn reply(call: &Call, answer: Result<Answer, Setback>) -> (Result<Reply>, ReplyData) {

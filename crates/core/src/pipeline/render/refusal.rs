@@ -22,7 +22,7 @@ pub(crate) fn label_with_ref(target: &Target) -> String {
     format!("{} [ref=e{}]", label(target), target.reference)
 }
 
-pub(super) fn error(refusal: &Refusal) -> Error {
+pub(crate) fn error(refusal: &Refusal) -> Error {
     let error = |message: String| Error::new(refusal.code(), message);
     let about = |target, (why, hint): (String, String)| {
         error(format!("{} {why}", label(target))).hint(hint)

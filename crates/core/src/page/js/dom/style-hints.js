@@ -53,15 +53,27 @@ let isOutdated = true;
  * @type {Map<Element, number>} */
 const known = new Map();
 let isSearched = false;
+/** A walk asks about one element several times in a row. @type {Element | null} */
+let lastAsked = null;
+let lastWays = 0;
 
 /** The page may have run since the hints were made. */
 export function outdateStyleHints() {
-  [isOutdated, isSearched] = [true, false];
+  [isOutdated, isSearched, lastAsked] = [true, false, null];
   known.clear();
 }
 
 /** The ways in which something may style the element. It has none of the others. @param {Element} el */
 export function stylingOf(el) {
+  if (el !== lastAsked) {
+    lastWays = lookUp(el);
+    lastAsked = el;
+  }
+  return lastWays;
+}
+
+/** @param {Element} el */
+function lookUp(el) {
   if (isOutdated) update();
   if (hints === NO_HINTS || isStyledByShadow(el) || (animated.size > 0 && animated.has(el))) return ALL;
   let ways = known.get(el);

@@ -5,6 +5,7 @@ import { FORMATTED_INPUTS, checkedState, isDisabled, isReadOnly } from "../dom/r
 import { surfaceOf } from "../dom/surfaces.js";
 import { standIn } from "../locate/query.js";
 import { nextTask } from "../settle/schedule.js";
+import { codeBoxesFrom } from "./code-boxes.js";
 import { guardKeys } from "./guard.js";
 
 /** A refusal that waiting will not cure. @param {string | object} why As the host's `Unsuitable` is serialised. */
@@ -145,6 +146,7 @@ export function fieldState(el) {
       "input:is([list],[type=search],[autocomplete=off]),[aria-autocomplete],[aria-haspopup=true],[aria-haspopup=menu]",
     ),
     hasDatalist: el instanceof HTMLInputElement && !!el.list,
+    codeBoxes: codeBoxesFrom(el).length,
     range: rangeState(el),
     disabled: isDisabled(el),
     origin,

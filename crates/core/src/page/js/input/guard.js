@@ -46,7 +46,7 @@ function arm(el, types, allows) {
 }
 
 /** From outside, an event in a closed root seems to be the host's. @param {Event} event */
-function targetOf(event) {
+export function targetOf(event) {
   const target = /** @type {Element} */ (event.composedPath()[0]);
   if (!(target instanceof Element) || !shadowOf(target)) return target instanceof Element ? target : null;
   return event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : focusedElement();

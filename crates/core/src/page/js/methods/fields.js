@@ -3,7 +3,9 @@ import { offerPaste } from "../dom/editor.js";
 import { focusedElement, isWithin } from "../dom/flat-tree.js";
 import { activity, catchUp } from "../dom/mutations.js";
 import { acted, actOn, cornersOf, describeTarget, elementFor, outward } from "../host/elements.js";
+import { describe } from "../input/aim.js";
 import { awaitClipboardEvent, copySelection, pasteAtCaret, takeClipboardText } from "../input/clipboard.js";
+import { codeBoxesFrom } from "../input/code-boxes.js";
 import { beginTyping, commit, controlOf, fieldState, fieldText } from "../input/fields.js";
 import { disarm, guard } from "../input/guard.js";
 import { beginChoosing, endChoosing, listState, scrollList } from "../input/lists.js";
@@ -34,6 +36,8 @@ export const fieldMethods = {
     watchField(control);
     return [describeTarget(control), fieldState(control)];
   },
+  /** @param {number} id */
+  codeBoxes: (id) => codeBoxesFrom(elementFor(id)).map((box) => describe(box)),
   /** A field's state once the page has answered the input. @param {number} id */
   async fieldLater(id) {
     await nextTask();
