@@ -39,7 +39,7 @@ struct Condition {
 
 impl Condition {
     async fn holds(&self, call: &Call, tab: &Arc<Tab>) -> bool {
-        if self.url.as_ref().is_some_and(|glob| glob.matches(&call.redact(&tab.url()))) {
+        if self.url.as_ref().is_some_and(|glob| glob.matches_page(&call.redact(&tab.url()))) {
             return true;
         }
         let Some(wanted) = &self.text else { return false };

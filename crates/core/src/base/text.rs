@@ -115,7 +115,10 @@ pub fn mentions(text: &str, wanted: &str) -> bool {
 /// A pattern for addresses. With no `*` it matches any address that holds it. Otherwise `*` stays
 /// within a path segment, `**` crosses them, and the scheme, query and fragment are optional.
 #[derive(Clone, Debug)]
-pub struct UrlGlob(Regex);
+pub struct UrlGlob {
+    regex: Regex,
+    names_query: bool,
+}
 
 impl UrlGlob {
     pub fn new(pattern: &str) -> crate::base::Result<Self> {
@@ -126,12 +129,24 @@ impl UrlGlob {
             (true, false) => format!("^([a-z]+://)?{body}([?#].*)?$"),
         };
         Regex::new(&source)
-            .map(Self)
+            .map(|regex| Self { regex, names_query: pattern.contains(['?', '=']) })
             .map_err(|_| crate::base::Error::invalid("the URL pattern is too long"))
     }
 
     pub fn matches(&self, url: &str) -> bool {
-        self.0.is_match(url)
+        self.regex.is_match(url)
+    }
+
+    /// Whether a tab at `url` has arrived. A sign-in page names its destination in its query, as in
+    /// `/login?next=/admin/`, so a slash there counts only for a pattern that speaks of a query.
+    pub fn matches_page(&self, url: &str) -> bool {
+        let (address, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
+        match address.split_once('?') {
+            Some((path, query)) if !self.names_query => {
+                self.matches(&format!("{path}?{}{fragment}", query.replace('/', "%2F")))
+            }
+            _ => self.matches(url),
+        }
     }
 }
 
@@ -219,5 +234,16 @@ mod tests {
         assert!(matches("a.test/api", "https://a.test/api/items"));
         assert!(!matches("https://a.test/*", "https://a.test/x/y"));
         assert!(!matches("**/dash.oard", "https://a.test/dashboard"));
+    }
+
+    #[test]
+    fn a_page_that_names_its_destination_has_not_arrived() {
+        let arrived = |pattern, url| UrlGlob::new(pattern).unwrap().matches_page(url);
+        assert!(!arrived("**/admin/", "https://a.test/admin/login/?next=/admin/"));
+        assert!(!arrived("/home", "https://a.test/login?next=/home"));
+        assert!(arrived("**/admin/", "https://a.test/admin/?from=/login/"));
+        assert!(arrived("**/home", "https://a.test/?v=1#/home"));
+        assert!(arrived("**/search**shoes", "https://a.test/search?q=shoes"));
+        assert!(arrived("next=/admin/", "https://a.test/login?next=/admin/"));
     }
 }

@@ -193,7 +193,7 @@ async fn holds(
     Ok(Ok(match condition {
         Condition::Selector(selector) => page.matches(call, selector).await?.visible > 0,
         Condition::Text(wanted) => text::mentions(&call.redact(&page.text(None).await?), wanted),
-        Condition::Url(glob) => glob.matches(&call.redact(&call.tab()?.url())),
+        Condition::Url(glob) => glob.matches_page(&call.redact(&call.tab()?.url())),
         Condition::Load(Stage::Load) => reached(Readiness::Loaded),
         Condition::Load(Stage::DomContentLoaded) => reached(Readiness::Parsed),
         Condition::Load(Stage::NetworkIdle) => {

@@ -4,9 +4,7 @@ mod client;
 mod server;
 
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
-
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
