@@ -20,9 +20,15 @@ const COMMANDS = {
 /** A heading and a sentence for each state in which there is no tab to show. */
 const NOTHING_TO_SHOW = {
   connecting: ["Connecting…", ""],
-  lost: ["The daemon is not running", "Or it cannot be reached from here. This page reconnects by itself once it is back."],
+  lost: [
+    "The daemon is not running",
+    "Or it cannot be reached from here. This page reconnects by itself once it is back.",
+  ],
   refused: ["This view has expired", "Run “tabwright watch” to get a new link."],
-  open: ["No session is open", "One shows here as soon as an agent opens it, or you run “tabwright navigate” with an address."],
+  open: [
+    "No session is open",
+    "One shows here as soon as an agent opens it, or you run “tabwright navigate” with an address.",
+  ],
 };
 
 for (const [id, command] of Object.entries(COMMANDS))

@@ -19,7 +19,8 @@ export const modifiersOf = ({ altKey, ctrlKey, metaKey, shiftKey }) =>
 function relayKey(event) {
   const { key, code, keyCode } = event;
   const isDown = event.type === "keydown";
-  const isPaste = ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "v") || (event.shiftKey && key === "Insert");
+  const isPaste =
+    ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "v") || (event.shiftKey && key === "Insert");
   if (event.isComposing || keyCode === COMPOSING || key === "Dead" || isPaste) return;
   event.preventDefault();
   if (key === "F6") return isDown && byId("address").focus();

@@ -19,7 +19,11 @@ onChange(() => {
   if (!dialog) return;
   const isLeaving = dialog.kind === "beforeunload";
   setText("dialog-message", isLeaving ? "Leave this page? What you have entered may not be saved." : dialog.message);
-  [answer.hidden, answer.value, byId("dismiss").hidden] = [dialog.kind !== "prompt", dialog.text, dialog.kind === "alert"];
+  [answer.hidden, answer.value, byId("dismiss").hidden] = [
+    dialog.kind !== "prompt",
+    dialog.text,
+    dialog.kind === "alert",
+  ];
   for (const control of [answer, byId("accept", HTMLButtonElement), byId("dismiss", HTMLButtonElement)])
     control.disabled = !isInControl();
   (answer.hidden ? byId("accept") : answer).focus();
@@ -37,7 +41,11 @@ on("list", ({ tab, list: { frame, options, selected } }) => {
   if (tab !== view.tab?.id) return;
   const button = (/** @type {[string, boolean]} */ [label, isEnabled], /** @type {number} */ index) => {
     const choose = () => (relay({ kind: "choice", frame, index }), list.close());
-    return make("button", { disabled: !isEnabled, ariaCurrent: String(index === selected), onclick: choose }, label || "—");
+    return make(
+      "button",
+      { disabled: !isEnabled, ariaCurrent: String(index === selected), onclick: choose },
+      label || "—",
+    );
   };
   const buttons = options.map(button);
   byId("options").replaceChildren(...buttons);
@@ -48,7 +56,9 @@ list.addEventListener("keydown", (event) => {
   const buttons = [...list.querySelectorAll("button")].filter((button) => !button.disabled);
   const at = buttons.findIndex((button) => button === document.activeElement);
   const startsWithKey = (/** @type {Element} */ button) =>
-    event.key.length === 1 && event.key !== " " && button.textContent?.toLowerCase().startsWith(event.key.toLowerCase());
+    event.key.length === 1 &&
+    event.key !== " " &&
+    button.textContent?.toLowerCase().startsWith(event.key.toLowerCase());
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const next = step ? buttons[at + step] : [...buttons.slice(at + 1), ...buttons].find(startsWithKey);
   if (next) event.preventDefault();
@@ -62,7 +72,11 @@ on("taught", ({ session, values }) => {
   taughtIn = session;
   const taken = new Set();
   const row = (/** @type {{label: string, value: string}} */ { label, value }) => {
-    const words = label.normalize("NFD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z\d]+/g) ?? ["value"];
+    const words = label
+      .normalize("NFD")
+      .toLowerCase()
+      .replace(/\p{M}/gu, "")
+      .match(/[a-z\d]+/g) ?? ["value"];
     let name = words.join("_").slice(0, 40);
     for (let number = 2; taken.has(name); number++) name = `${words.join("_").slice(0, 40)}_${number}`;
     taken.add(name);

@@ -72,7 +72,9 @@ on("sessions", ({ sessions }) => {
   const before = (/** @type {Session} */ session) => view.sessions.find(({ id }) => id === session.id);
   const asking = sessions.find((it) => it.request && it.request.call !== before(it)?.request?.call);
   const now = sessions.find(({ id }) => id === view.session?.id);
-  const popup = now?.tabs.find((tab) => tab.opener === view.tab?.id && !view.session?.tabs.some(({ id }) => id === tab.id));
+  const popup = now?.tabs.find(
+    (tab) => tab.opener === view.tab?.id && !view.session?.tabs.some(({ id }) => id === tab.id),
+  );
   const isBusyElsewhere = (isInControl() || (!view.session && wanted.session)) && asking?.id !== wanted.session;
   if (asking?.request && !isBusyElsewhere) wanted = { session: asking.id, tab: asking.request.tab, isPicked: false };
   else if (popup && now?.control === "person") wanted.tab = popup.id;

@@ -252,7 +252,11 @@ const PLAIN_TAGS = new Set(["span", "div", "code", "b", "i", "em", "strong", "sm
 
 /** Whether its markup says nothing of a role, a name or a state. @param {Element} el @param {string} tag */
 export function isPlain(el, tag) {
-  if (!PLAIN_TAGS.has(tag)) return false;
+  return PLAIN_TAGS.has(tag) && hasPlainAttributes(el);
+}
+
+/** @param {Element} el */
+export function hasPlainAttributes(el) {
   for (const name of el.getAttributeNames()) {
     if (name !== "class" && name !== "id" && name !== "style" && !name.startsWith("data-")) return false;
   }

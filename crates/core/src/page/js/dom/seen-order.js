@@ -18,7 +18,8 @@ function inSeenOrder(content, style, display) {
   const isFlex = display.endsWith("flex");
   const hasOrders = isFlex || display.endsWith("grid");
   const isProse = content.some((child) => typeof child === "string" && WORDS.test(child));
-  const items = isProse && !hasOrders ? [] : content.filter((child) => typeof child !== "string");
+  if (isProse && !hasOrders) return content;
+  const items = content.filter((child) => typeof child !== "string");
   if (items.length < 2) return content;
   if (hasOrders) {
     const orders = new Map(items.map((item) => [item, stylingOf(item) & ORDERED && +getComputedStyle(item).order]));

@@ -63,25 +63,33 @@ export function outdateStyleHints() {
   known.clear();
 }
 
-/** The ways in which something may style the element. It has none of the others. @param {Element} el */
-export function stylingOf(el) {
+/** The ways in which something may style the element. It has none of the others.
+ * @param {Element} el @param {boolean} [isUnderNoHost] The caller knows that no shadow root holds or slots it. */
+export function stylingOf(el, isUnderNoHost) {
   if (el !== lastAsked) {
-    lastWays = lookUp(el);
+    lastWays = lookUp(el, isUnderNoHost);
     lastAsked = el;
   }
   return lastWays;
 }
 
-/** @param {Element} el */
-function lookUp(el) {
+/** @param {Element} el @param {boolean} [isUnderNoHost] */
+function lookUp(el, isUnderNoHost) {
   if (isOutdated) update();
-  if (hints === NO_HINTS || isStyledByShadow(el) || (animated.size > 0 && animated.has(el))) return ALL;
+  if (hints === NO_HINTS || shadowOf(el) || (animated.size > 0 && animated.has(el))) return ALL;
+  if (!isUnderNoHost && shadowRoots.wereMet && (el.getRootNode() !== document || el.assignedSlot)) return ALL;
   let ways = known.get(el);
   if (ways === undefined && !isSearched) {
     ways = hints.joined.reduce((all, [way, selector]) => (el.matches(selector) ? all | way : all), 0);
     if (known.set(el, ways).size > MAX_SINGLE_MATCHES) searchDocument();
   }
   return (ways ?? 0) | hints.unknown;
+}
+
+/** Every element is about to be asked about. */
+export function expectWholeWalk() {
+  if (isOutdated) update();
+  if (!isSearched) searchDocument();
 }
 
 function searchDocument() {
@@ -94,11 +102,6 @@ function searchDocument() {
       // A prefix for a namespace means something only in its own sheet.
     }
   }
-}
-
-/** @param {Element} el */
-function isStyledByShadow(el) {
-  return !!shadowOf(el) || (shadowRoots.wereMet && (el.getRootNode() !== document || !!el.assignedSlot));
 }
 
 function update() {
@@ -149,10 +152,18 @@ function hintsOf(sheets) {
     else if (selectors.length) {
       // `:is` passes over a selector that it does not understand.
       joined.push([way, `:is(${selectors})`]);
-      for (const selector of selectors) bySelector.set(selector, (bySelector.get(selector) ?? 0) | way);
+      for (const one of selectors.flatMap(splitList)) bySelector.set(one, (bySelector.get(one) ?? 0) | way);
     }
   }
   return { each: [...bySelector].map(([selector, ways]) => /** @type {Hint} */ ([ways, selector])), joined, unknown };
+}
+
+/** Chrome searches for one selector ten times as fast as for a list. A list with a comma that may not part two
+ * selectors stays whole. @param {string} list */
+function splitList(list) {
+  const selectors = list.split(",");
+  const isWhole = (/** @type {string} */ each) => each.split(/[([]/).length === each.split(/[)\]]/).length;
+  return !/["\\]/.test(list) && selectors.every(isWhole) ? selectors : [list];
 }
 
 /** @param {CSSRule} rule */

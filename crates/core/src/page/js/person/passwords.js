@@ -10,7 +10,9 @@ let count = 0;
 
 /** A second factor's code is as private as a password. @param {Element} el @returns {el is HTMLInputElement} */
 export function isPrivate(el) {
-  return el instanceof HTMLInputElement && (isPassword(el) || CODE_FIELD.test(`${el.autocomplete} ${el.name} ${el.id}`));
+  return (
+    el instanceof HTMLInputElement && (isPassword(el) || CODE_FIELD.test(`${el.autocomplete} ${el.name} ${el.id}`))
+  );
 }
 
 /** @param {Element} el */

@@ -1,17 +1,28 @@
 // Builds the snapshot tree. Each element's part is kept, so that a second walk visits only what changed.
 import { ORDINARY, appearanceOf, displayAsRead, isBlank } from "../dom/appearance.js";
 import { ariaOf, internals } from "../dom/aria.js";
-import { UNDRAWN, closest, imageOf, isEditable, isPlain, isVisible, parentOf, shadowOf } from "../dom/flat-tree.js";
+import {
+  UNDRAWN,
+  closest,
+  hasPlainAttributes,
+  imageOf,
+  isEditable,
+  isPlain,
+  isVisible,
+  parentOf,
+  shadowOf,
+} from "../dom/flat-tree.js";
 import { generatedName, generatedWords } from "../dom/generated-text.js";
 import { isReadDespiteAriaHidden } from "../dom/layers.js";
 import { activity, catchUp, dirty, markDirty, observe, stale } from "../dom/mutations.js";
 import { alreadyRead, nameOf } from "../dom/names.js";
 import { INTERACTIVE, NAMED_BY_CONTENT, hasAuthorName, roleOf, statesOf, totalOf, valueOf } from "../dom/roles.js";
 import { seenContent } from "../dom/seen-order.js";
-import { INHERITED, OVERFLOW, stylingOf } from "../dom/style-hints.js";
+import { INHERITED, OVERFLOW, expectWholeWalk, stylingOf } from "../dom/style-hints.js";
 import { surfaceOf } from "../dom/surfaces.js";
 import { register, registerAfterReply, releaseRemoved } from "../locate/refs.js";
 import { hasSpans } from "../table/cells.js";
+import { wordsOfBareLink } from "./bare-link.js";
 import { isClickable, listening, reactingRole } from "./clickable.js";
 import { BREAK, GAP, ON_CANVAS, joinText, newLine, optionLines, prune, terminalLines } from "./lines.js";
 import { MAX_DEPTH, TOO_DEEP, markText } from "./marks.js";
@@ -37,6 +48,7 @@ import { isListed, sightStates } from "./unseen.js";
  * @property {boolean} fresh
  * @property {number} depth
  * @property {boolean} [isVisible]  Unknown where a walk begins.
+ * @property {boolean} [isUnderNoHost]  No element around it has a shadow root.
  * @property {boolean} [listens]
  * @property {boolean} [isInName]  Its text is part of a name, which holds what is meant for screen readers unmarked.
  */
@@ -60,7 +72,10 @@ const POINTING = /pointer|grab|move/;
 export function refresh(whole, isLastStep) {
   catchUp();
   const fresh = whole || activity.overflowed || !tree.walk;
-  if (fresh) controls = new Map();
+  if (fresh) {
+    controls = new Map();
+    expectWholeWalk();
+  }
   for (const [el, state] of controls) {
     if (!el.isConnected) controls.delete(el);
     else if (controlState(el) !== state) markDirty(el);
@@ -69,7 +84,8 @@ export function refresh(whole, isLastStep) {
   const root = document.documentElement;
   /** @type {Part[]} */
   const all = [];
-  if (root) visit(root, { appearance: ORDINARY, pointer: false, pre: false, fresh, depth: 0 }, all);
+  if (root)
+    visit(root, { appearance: ORDINARY, pointer: false, pre: false, fresh, depth: 0, isUnderNoHost: true }, all);
   tree.lines = joinText(all, false);
   alreadyRead.clear();
   (isLastStep ? registerAfterReply : register)(/** @type {import("../locate/refs.js").Sighting[]} */ (wantRefs));
@@ -112,7 +128,9 @@ function visit(el, inherited, out) {
     const words = plain && onlyStyles(el, style, inherited) && el.textContent;
     if (words && inherited.isInName && !generatedName(el)) alreadyRead.set(el, words);
     if (words) return void out.push(words === BREAK && !inherited.pre ? " " : words);
-    own = plain || !isLeftOut(el) ? build(el, style, plain, inherited) : [];
+    const link = tag === "a" && wordsOfBareLink(el, style, inherited);
+    if (link) own = buildBareLink(el, link, inherited);
+    else own = build(el, style, plain, inherited);
     parts.set(el, own);
   }
   for (let i = 0; i < own.length; i++) out.push(own[i]);
@@ -122,19 +140,13 @@ function visit(el, inherited, out) {
  * @param {Element} el A plain one. @param {CSSStyleDeclaration} style @param {Inherited} inherited */
 function onlyStyles(el, style, inherited) {
   if (el.firstElementChild || inherited.appearance !== ORDINARY || style.display !== "inline") return false;
-  if (!inherited.isVisible || stylingOf(el)) {
+  if (!inherited.isVisible || stylingOf(el, inherited.isUnderNoHost)) {
     if (shadowOf(el) || style.visibility !== "visible") return false;
     if (!inherited.pointer && POINTING.test(style.cursor)) return false;
     if (appearanceOf(el, style, ORDINARY, "inline") !== ORDINARY || generatedWords(el)) return false;
   }
   if (tree.walk > 1) parts.delete(el);
   return true;
-}
-
-/** Whether it is sure to be visible and to have its parent's cursor, so that its style need not be asked for these.
- * @param {Element} el Chrome's own style sheet must give it neither, but for a link's cursor. @param {Inherited} inherited */
-function isLikeParent(el, inherited) {
-  return !!inherited.isVisible && !(stylingOf(el) & INHERITED);
 }
 
 /** Whether a code sample is only coloured, so that its many text nodes need not be touched.
@@ -160,12 +172,18 @@ function isLeftOut(el) {
  * @returns {Part[]} */
 function build(el, style, plain, inherited) {
   const tag = el.localName;
+  const isProse = !plain && PROSE.has(tag) && el instanceof HTMLElement;
+  // Its tag alone says what it is.
+  const bare = plain || (isProse && hasPlainAttributes(el) && !listening.has(el));
+  if (!bare && isLeftOut(el)) return [];
   if (tag === "br") return [inherited.pre ? "\n" : " "];
   const ownDisplay = style.display;
   if (ownDisplay === "none" && !(tag === "area" && isVisible(imageOf(el) ?? el))) return [];
+  const ways = stylingOf(el, inherited.isUnderNoHost);
   const appearance = appearanceOf(el, style, inherited.appearance, ownDisplay);
   const display = displayAsRead(el, ownDisplay, appearance);
-  const inherits = (plain || (PROSE.has(tag) && el instanceof HTMLElement)) && isLikeParent(el, inherited);
+  // Chrome's own style sheet gives these neither a visibility nor a cursor, but for a link's cursor.
+  const inherits = (plain || isProse) && !!inherited.isVisible && !(ways & INHERITED);
   const visible = inherits || style.visibility === "visible";
   const pre = inherited.pre || tag === "pre";
   const role = visible && !plain ? roleOf(el) : null;
@@ -173,30 +191,42 @@ function build(el, style, plain, inherited) {
   // A cell that spans rows is part of each.
   const fresh = inherited.fresh || dirty.has(el) || (role === "table" && hasSpans(el));
   if (fresh && mayHideMore(el, tag) && !parts.has(el)) tree.unknown = true;
-  const listens = !plain && listening.get(el) === "click";
+  const listens = !bare && listening.get(el) === "click";
   const namesItself = role !== null && NAMED_BY_CONTENT.has(role);
   // The line's states say how all of its name appears.
   const forText = namesItself && appearance !== ORDINARY && !isBlank(appearance) ? ORDINARY : appearance;
   const isInName = namesItself || inherited.isInName;
   const depth = inherited.depth + 1;
-  const passed = { appearance: forText, pointer, pre, fresh, depth, isVisible: visible, listens, isInName };
-  const inner = !plain && isLeaf(el, role) ? [] : visitChildren(el, style, display, visible, passed);
+  const isUnderNoHost = inherited.isUnderNoHost && (!ways || !shadowOf(el));
+  const passed = {
+    appearance: forText,
+    pointer,
+    pre,
+    fresh,
+    depth,
+    isVisible: visible,
+    isUnderNoHost,
+    listens,
+    isInName,
+  };
+  const inner = !bare && isLeaf(el, role) ? [] : visitChildren(el, style, display, visible, passed);
   const inline = display === "inline" || display === "contents";
-  const scrolls = visible && !inline && isScrollable(el, tag, style);
+  const scrolls = visible && !inline && !!(ways & OVERFLOW) && isScrollable(el, tag, style);
   const points = pointer && !inherited.pointer;
-  const mayReact = visible && (points || !plain || inherited.listens);
+  const mayReact = visible && (points || !bare || inherited.listens);
   const reacts = mayReact && !INTERACTIVE.has(role ?? "") && isClickable(el, points, inner);
   const marked =
     scrolls || (visible && listening.get(el) === "other" && el !== document.body && el !== document.documentElement);
-  const named = !role && visible && !plain && ((!inline && hasAuthorName(el)) || isCurrent(el));
+  const named = !role && visible && !bare && ((!inline && hasAuthorName(el)) || isCurrent(el));
   const shown = role ?? (reacts ? reactingRole(el) : marked || named ? "group" : null);
   if (!shown || (appearance.hiding && !isListed(el, shown, appearance))) {
     if (inline) return inner;
     if (pre) return [...inner, "\n"];
     return display.startsWith("inline") ? [GAP, ...inner, GAP] : [BREAK, ...joinText(inner, false), BREAK];
   }
-  const line = newLine(shown, nameOf(el, shown, display), valueOf(el, shown), el);
-  line.states = statesOf(el, shown);
+  const isOnlyStructure = bare && !namesItself && !reacts;
+  const line = newLine(shown, isOnlyStructure ? "" : nameOf(el, shown, display), bare ? "" : valueOf(el, shown), el);
+  if (!isOnlyStructure) line.states = statesOf(el, shown);
   if (appearance !== ORDINARY) line.states.push(...sightStates(el, shown, appearance));
   if (scrolls) line.states.push("scrollable");
   const total = scrolls && totalOf(el);
@@ -212,7 +242,7 @@ function build(el, style, plain, inherited) {
   const isDrawing =
     tag === "canvas" && !surface && !el.closest(".xterm") && el.clientWidth >= 100 && el.clientHeight >= 100;
   if (isDrawing) line.children.unshift(newLine("note", "", ON_CANVAS, null));
-  const isField = tag.includes("-") || (tag !== "a" && tag !== "button" && "value" in el && "form" in el);
+  const isField = !bare && (tag.includes("-") || (tag !== "button" && "value" in el && "form" in el));
   if (surface || isField) controls.set(el, controlState(el));
   const isNamed = line.name !== "" && shown !== "iframe";
   const wantsRef = INTERACTIVE.has(shown) || reacts || marked || isNamed || isDrawing;
@@ -222,6 +252,14 @@ function build(el, style, plain, inherited) {
   if (inherited.pre && shown === "link")
     return [...inner.filter((part) => typeof part === "string"), ...prune(line, true)];
   return prune(line, wantsRef);
+}
+
+/** What `build` would make of it. @param {Element} el @param {string} words @param {Inherited} inherited */
+function buildBareLink(el, words, inherited) {
+  const line = newLine("link", words, "", el);
+  wantRefs.push(line);
+  if (inherited.isInName) alreadyRead.set(el, words);
+  return inherited.pre ? [words, line] : [line];
 }
 
 /** @param {Element} el */
@@ -270,8 +308,9 @@ function visitChildren(el, style, display, visible, inherited) {
 
 /** @param {Element} el @param {string} tag @param {CSSStyleDeclaration} style */
 function isScrollable(el, tag, style) {
-  if (tag === "html" || tag === "textarea" || !(stylingOf(el) & OVERFLOW) || !/auto|scroll/.test(style.overflow))
-    return false;
-  // A long line of text is shown whole anyway, and measuring is slow.
-  return el.scrollHeight > el.clientHeight + 1 || (!TEXT_BLOCK.test(tag) && el.scrollWidth > el.clientWidth + 1);
+  if (tag === "html" || tag === "textarea") return false;
+  // A long line of text is shown whole anyway.
+  const overflows =
+    el.scrollHeight > el.clientHeight + 1 || (!TEXT_BLOCK.test(tag) && el.scrollWidth > el.clientWidth + 1);
+  return overflows && /auto|scroll/.test(style.overflow);
 }
