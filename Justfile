@@ -30,13 +30,18 @@ test *filter: (setup "test") lint
     [ $# != 0 ] || TABWRIGHT_TEST_BACKEND=grid cargo test --locked --workspace --test e2e -- {{ engine }}
 
 # Play the scripts in recordings/ and render them, or render a saved recording: `render ID [OPTIONS]`
-render *recording: (setup "render")
+render *recording: (setup if recording == "" { "demos" } else { "render" })
     cargo build --locked --workspace --bins --examples
     @built="${CARGO_TARGET_DIR:-target}/debug"; if [ $# = 0 ]; then "$built/examples/demos"; else "$built/tabwright" render "$@"; fi
 
-# Measure rendering on a recording that `render` made. `speed` or `memory` runs only that part
+# Record a job in Wagtail and one in JupyterLab, or in the one named, and render each as a video and a guide
+render-apps *apps: (setup "apps") (setup "render")
+    cargo build --locked --workspace
+    @node tests/apps/record.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" "$@"
+
+# Measure rendering on the recording that `render-apps wagtail` made. `speed` or `memory` runs only that part
 bench-render *part:
-    cargo bench --locked --workspace --profile dev --bench render -- "$PWD/target/recordings/tutorial" "$@"
+    cargo bench --locked --workspace --profile dev --bench render -- "$PWD/target/recordings/wagtail" "$PWD/tests/apps/takes/wagtail.edits.json" "$@"
 
 # Measure the figures of docs/performance.md, on an idle machine
 bench rounds="5": (setup "test") release

@@ -107,6 +107,12 @@ install_npm() {
   (cd "$1" && npm ci --ignore-scripts --loglevel error)
 }
 
+install_django() {
+  [ ! -d .tools/django-otp/django_otp ] || return 0
+  echo "setup: installing Django and django-otp into .tools/"
+  pip3 install --quiet --disable-pip-version-check --no-compile --target .tools/django-otp Django==5.2.20 django-otp==1.6.3
+}
+
 install_miniwob() {
   echo "setup: installing MiniWoB++ into .tools/"
   pip3 download --quiet --no-deps --only-binary :all: --dest .tools/miniwob miniwob==1.1.0
@@ -116,7 +122,7 @@ install_miniwob() {
 need cc build-essential ""
 has_browser || need chromium "chromium fonts-liberation" google-chrome
 
-case "${1:-}" in test | render) need ffmpeg ffmpeg ffmpeg ;; esac
+case "${1:-}" in test | render | demos) need ffmpeg ffmpeg ffmpeg ;; esac
 case "${1:-}" in soak) need ps procps "" ;; fuzz) need c++ g++ "" ;; esac
 
 if [ "${1:-}" = test ]; then
@@ -137,6 +143,7 @@ if [ "${1:-}" = test ]; then
   need Xvfb xvfb ""
   need xdotool xdotool ""
   need dunst dunst ""
+  need espeak-ng espeak-ng espeak-ng
   need pass "pass gnupg" pass
   need chromedriver chromium-driver chromedriver
   # macOS has a `java` that only says that there is none.
@@ -144,6 +151,8 @@ if [ "${1:-}" = test ]; then
 elif [ "${1:-}" = miniwob ]; then
   need pip3 python3-pip python
   need npm "nodejs npm" node
+elif [ "${1:-}" = demos ]; then
+  need pip3 python3-pip python
 elif [ "${1:-}" = apps ]; then
   need npm "nodejs npm" node
   python3 -c 'import ensurepip' 2>/dev/null || { debian+=(python3-venv); brew+=(python); }
@@ -161,6 +170,7 @@ case "${1:-}" in
     install_npm tests/apps "Ant Design, AG Grid, MUI and react-select"
     scripts/setup-apps.sh
     ;;
+  demos) install_django ;;
   fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;
   release)
     install_tool cargo-deny cargo install --quiet --locked --debug --root .tools cargo-deny
@@ -191,10 +201,7 @@ if [ "${1:-}" = test ]; then
       "$wheels"/*.whl googleapiclient/discovery_cache/documents/gmail.v1.json >.tools/gmail.v1.json
     rm -r "$wheels"
   fi
-  if [ ! -d .tools/django-otp/django_otp ]; then
-    echo "setup: installing Django and django-otp into .tools/"
-    pip3 install --quiet --disable-pip-version-check --no-compile --target .tools/django-otp Django==5.2.20 django-otp==1.6.3
-  fi
+  install_django
   [ -x .tools/gitea/bin/gitea ] || install_gitea
   [ -s .tools/selenium-server.jar ] || install_grid
   [ -x .tools/node/bin/node ] || install_node

@@ -15,13 +15,14 @@ export async function start(name, release) {
   return { folder, ...(await SERVERS[name](folder, release)) };
 }
 
-/** A new home for each job, so that each begins signed out. Its Chrome can reach only loopback. */
-export function useNewHome() {
+/** A new home for each job, so that each begins signed out. Its Chrome can reach only loopback.
+ * @param {string[]} [chromeArgs] */
+export function useNewHome(chromeArgs = []) {
   const home = mkdtempSync(join(root, "home-"));
   const resolver = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
   writeFileSync(
     join(home, "config.toml"),
-    `[browser]\nargs = ["${resolver}"]\n[files]\nroots = ["${resolve(root)}"]\n`,
+    `[browser]\nargs = ${JSON.stringify([resolver, ...chromeArgs])}\n[files]\nroots = ["${resolve(root)}"]\n`,
   );
   Object.assign(process.env, { TABWRIGHT_HOME: home, TABWRIGHT_HEADLESS: "1", TABWRIGHT_KEY: "ab".repeat(32) });
 }

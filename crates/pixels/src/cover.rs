@@ -1,6 +1,7 @@
 //! Covering secrets in captured frames.
 
-use crate::{Area, Bitmap, JpegError, Rect, Rgba};
+use crate::sprite::coverage;
+use crate::{Area, Bitmap, JpegError, Rect, Rgba, Shape};
 
 const COVER: Rgba = [44, 48, 58, 255];
 /// JPEG codes 16x16 blocks, each of which could carry a trace of anything inside it.
@@ -15,6 +16,39 @@ pub fn blank(width: usize, height: usize) -> Result<Vec<u8>, JpegError> {
 pub fn cover(jpeg: &[u8], rects: &[Rect]) -> Result<Vec<u8>, JpegError> {
     let mut frame = Bitmap::from_jpeg(jpeg)?;
     paint(&mut frame, rects);
+    frame.to_jpeg()
+}
+
+/// Like [`cover`], but each box looks like a password field. `scale` pixels make a CSS pixel.
+pub fn cover_with_dots(jpeg: &[u8], rects: &[Rect], scale: f64) -> Result<Vec<u8>, JpegError> {
+    /// Always as many, so that they do not tell the secret's length.
+    const DOTS: usize = 12;
+    let mut frame = Bitmap::from_jpeg(jpeg)?;
+    let (width, height) = frame.size();
+    for rect in rects.iter().map(|rect| rect.grow(3.0)) {
+        let area = rect.pixels(width, height);
+        let beside = frame.pixels().get(area.top * width + area.left.saturating_sub(1));
+        let (edge, paper, ink) = match beside.is_some_and(|&pixel| light(pixel) < 110) {
+            true => ([110, 116, 130, 255], COVER, [226, 229, 236, 255]),
+            false => ([176, 182, 194, 255], [242, 244, 247, 255], COVER),
+        };
+        frame.fill(area, edge);
+        frame.fill(rect.grow(-scale).pixels(width, height), paper);
+        let (radius, y) = (3.0 * scale, rect.y + (rect.h / 2.0).min(24.0 * scale));
+        let places = (0..DOTS).map(|dot| rect.x + radius * (5.0 + 3.4 * dot as f64));
+        for x in places.take_while(|x| x + 3.0 * radius < rect.right() && rect.h > 3.0 * radius) {
+            let (dot, Area { left, top, right, bottom }) = (
+                Shape::circle([x, y], radius),
+                Rect::around([x, y], 3.0 * radius, 3.0 * radius).pixels(width, height),
+            );
+            for (x, y) in (top..bottom).flat_map(|y| (left..right).map(move |x| (x, y))) {
+                let part = coverage(dot.distance(x as f64 + 0.5, y as f64 + 0.5), 1.0);
+                frame.pixels_mut()[y * width + x] = std::array::from_fn(|i| {
+                    (f32::from(paper[i]) * (1.0 - part) + f32::from(ink[i]) * part) as u8
+                });
+            }
+        }
+    }
     frame.to_jpeg()
 }
 

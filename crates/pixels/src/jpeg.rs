@@ -10,13 +10,13 @@ const MAX_EDGE: usize = 8192;
 #[error("bad JPEG: {0}")]
 pub struct JpegError(String);
 
-fn bad(error: impl ToString) -> JpegError {
+pub(crate) fn bad(error: impl ToString) -> JpegError {
     JpegError(error.to_string().trim().to_owned())
 }
 
 type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
-fn open(jpeg: &[u8]) -> Result<(Decoder<'_>, (usize, usize)), JpegError> {
+pub(crate) fn open(jpeg: &[u8]) -> Result<(Decoder<'_>, (usize, usize)), JpegError> {
     let options = DecoderOptions::default()
         .jpeg_set_out_colorspace(ColorSpace::RGBA)
         .set_max_width(MAX_EDGE)

@@ -4,7 +4,13 @@
 
 mod backdrop;
 mod cover;
+mod edges;
+mod effects;
+mod follower;
+mod frame;
 mod jpeg;
+#[cfg(test)]
+mod made_up_page;
 mod picture;
 mod rect;
 mod resample;
@@ -13,7 +19,10 @@ mod sprite;
 mod typing;
 
 pub use backdrop::Backdrop;
-pub use cover::{blank, cover, cover_earlier};
+pub use cover::{blank, cover, cover_earlier, cover_with_dots};
+pub use edges::Edges;
+pub use follower::Follower;
+pub use frame::DecodedFrame;
 pub use jpeg::{Bitmap, JpegError, jpeg_size};
 pub use picture::{Picture, Rgba};
 pub use rect::{Area, Rect};

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::{Area, Bitmap};
 
 /// Red, green, blue and straight alpha.
@@ -11,7 +13,7 @@ pub(crate) struct Plane {
 }
 
 impl Plane {
-    fn reshape(&mut self, width: usize, height: usize, value: u8) {
+    pub fn reshape(&mut self, width: usize, height: usize, value: u8) {
         (self.width, self.height) = (width, height);
         self.data.resize(width * height, value);
     }
@@ -106,6 +108,30 @@ impl Picture {
         }
     }
 
+    /// Copies all of `from` to `x`, `y`, which are even. Returns the rows in which that changed anything.
+    pub fn update(&mut self, from: &Picture, x: usize, y: usize) -> Option<Range<usize>> {
+        let mut changed: Option<Range<usize>> = None;
+        for ((plane, from), step) in self.planes.iter_mut().zip(&from.planes).zip([1, 2, 2]) {
+            let (x, y) = (x / step, y / step);
+            let width = from.width.min(plane.width.saturating_sub(x));
+            for row in
+                (0..from.height.min(plane.height.saturating_sub(y))).take_while(|_| width > 0)
+            {
+                let (old, new) =
+                    (&mut plane.row_mut(y + row)[x..x + width], &from.row(row)[..width]);
+                if old != new {
+                    old.copy_from_slice(new);
+                    let (top, bottom) = ((y + row) * step, (y + row + 1) * step);
+                    changed = Some(
+                        changed
+                            .map_or(top..bottom, |rows| rows.start.min(top)..rows.end.max(bottom)),
+                    );
+                }
+            }
+        }
+        changed
+    }
+
     pub fn fill(&mut self, area: Area, colour: Rgba) {
         self.fill_yuv(area, to_yuv(rgb_of(colour)).map(|value| (value + 0.5) as u8));
     }
@@ -121,9 +147,26 @@ impl Picture {
         }
     }
 
+    pub(crate) fn luma(&self, x: usize, y: usize) -> u8 {
+        self.planes[0].data[y * self.planes[0].width + x]
+    }
+
     pub(crate) fn yuv_at(&self, x: usize, y: usize) -> [u8; 3] {
         let [luma, u, v] = &self.planes;
         [luma.row(y)[x], u.row(y / 2)[x / 2], v.row(y / 2)[x / 2]]
+    }
+
+    /// The colour that most of `area` has, and how much of it (0 to 1) that is.
+    pub(crate) fn commonest_colour(&self, area: Area) -> ([u8; 3], f64) {
+        let mut counts = [(0, (0, 0)); 256];
+        for (x, y) in
+            (area.top..area.bottom).flat_map(|y| (area.left..area.right).map(move |x| (x, y)))
+        {
+            let entry = &mut counts[usize::from(self.luma(x, y))];
+            *entry = (entry.0 + 1, (x, y));
+        }
+        let (count, (x, y)) = counts.into_iter().max().unwrap_or_default();
+        (self.yuv_at(x, y), f64::from(count) / (area.width() * area.height()).max(1) as f64)
     }
 
     /// Becomes `bitmap`, converted.
@@ -166,6 +209,23 @@ impl Picture {
         }
         bitmap
     }
+}
+
+/// The stretches of `from..to` where `test` holds, joined across gaps of up to `gap`.
+pub(crate) fn runs(
+    from: usize,
+    to: usize,
+    gap: f64,
+    test: impl Fn(usize) -> bool,
+) -> Vec<(usize, usize)> {
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for i in (from..to).filter(|&i| test(i)) {
+        match runs.last_mut() {
+            Some(run) if i <= run.1 + gap as usize => run.1 = i + 1,
+            _ => runs.push((i, i + 1)),
+        }
+    }
+    runs
 }
 
 /// U and V of the mean of four pixels.

@@ -69,6 +69,12 @@ impl Rect {
         (x <= right && y <= bottom).then(|| Rect::new(x, y, right - x, bottom - y))
     }
 
+    /// The box around both.
+    pub fn union(&self, other: &Rect) -> Rect {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        Rect::new(x, y, self.right().max(other.right()) - x, self.bottom().max(other.bottom()) - y)
+    }
+
     /// The whole pixels that this touches in a picture of the given size.
     pub fn pixels(&self, width: usize, height: usize) -> Area {
         let (left, top) = ((self.x as usize).min(width), (self.y as usize).min(height));
@@ -85,6 +91,12 @@ pub struct Area {
     pub top: usize,
     pub right: usize,
     pub bottom: usize,
+}
+
+impl From<Area> for Rect {
+    fn from(area: Area) -> Self {
+        [area.left, area.top, area.width(), area.height()].map(|value| value as f64).into()
+    }
 }
 
 impl Area {

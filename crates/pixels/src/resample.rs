@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{U8, U8x4};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
@@ -20,20 +22,47 @@ pub struct Resampler {
 impl Resampler {
     /// Fills `to` with `crop` of `from`. A crop that reaches outside `from` is cut to fit.
     pub fn resample(&mut self, from: &Picture, crop: Rect, to: &mut Picture) {
-        for ((from, to), scale) in from.planes.iter().zip(&mut to.planes).zip([1.0, 0.5, 0.5]) {
-            let whole = Rect::new(0.0, 0.0, from.width as f64, from.height as f64);
-            if let Some(crop) =
-                crop.scale(scale).intersection(&whole).filter(|crop| crop.w > 0.0 && crop.h > 0.0)
-            {
-                self.plane(from, crop, to);
-            }
-        }
+        self.resample_changes(from, 0..from.height(), crop, to);
     }
 
-    fn plane(&mut self, from: &Plane, crop: Rect, to: &mut Plane) {
+    /// As [`Self::resample`], when only these `rows` of `from` have changed since `to` was filled with the same crop.
+    /// Returns whether they show in it.
+    pub fn resample_changes(
+        &mut self,
+        from: &Picture,
+        rows: Range<usize>,
+        crop: Rect,
+        to: &mut Picture,
+    ) -> bool {
+        let mut shows = false;
+        for ((from, to), scale) in from.planes.iter().zip(&mut to.planes).zip([1.0, 0.5, 0.5]) {
+            let whole = Rect::new(0.0, 0.0, from.width as f64, from.height as f64);
+            let Some(crop) =
+                crop.scale(scale).intersection(&whole).filter(|crop| crop.w > 0.0 && crop.h > 0.0)
+            else {
+                continue;
+            };
+            let step = crop.h / to.height as f64;
+            let reach = 2.0 * step.max(1.0) + 1.0;
+            let row_at = |y: f64| (((y - crop.y) / step) as usize).min(to.height);
+            let (top, bottom) = (
+                row_at(rows.start as f64 * scale - reach),
+                row_at(rows.end as f64 * scale + reach + step),
+            );
+            if top < bottom {
+                let y = crop.y + top as f64 * step;
+                let part = Rect { y, h: ((bottom - top) as f64 * step).min(whole.h - y), ..crop };
+                self.plane(from, part, to, top..bottom);
+                shows = true;
+            }
+        }
+        shows
+    }
+
+    fn plane(&mut self, from: &Plane, crop: Rect, to: &mut Plane, rows: Range<usize>) {
         let reach = 2.0 * (crop.w / to.width as f64).max(1.0) + 1.0;
         let columns = crop.grow(reach).pixels(from.width, from.height);
-        let (width, bands) = (columns.width(), to.height.div_ceil(4));
+        let (width, bands) = (columns.width(), rows.len().div_ceil(4));
 
         let tall = room(&mut self.tall, width * bands * 4);
         let strip = Rect::new(columns.left as f64, crop.y, width as f64, crop.h);
@@ -43,7 +72,7 @@ impl Resampler {
             [from.width, from.height],
             strip,
             tall,
-            [width, to.height],
+            [width, rows.len()],
         );
 
         let woven = room(&mut self.woven, tall.len());
@@ -61,10 +90,10 @@ impl Resampler {
         let strip = Rect::new(crop.x - columns.left as f64, 0.0, crop.w, bands as f64);
         pass::<U8x4>(&mut self.resizer, woven, [width, bands], strip, scaled, [to.width, bands]);
 
-        for y in 0..to.height {
+        for y in 0..rows.len() {
             let band = scaled[y / 4 * to.width * 4..].as_chunks::<4>().0;
             let shift = y % 4 * 8;
-            for (out, pixel) in to.row_mut(y).iter_mut().zip(band) {
+            for (out, pixel) in to.row_mut(rows.start + y).iter_mut().zip(band) {
                 *out = (u32::from_le_bytes(*pixel) >> shift) as u8;
             }
         }
@@ -127,6 +156,33 @@ mod tests {
             assert!(
                 (y / weight - (100.0 - crop.y) * 134.0 / crop.h).abs() < 0.05,
                 "y at step {step}"
+            );
+        }
+    }
+
+    #[test]
+    fn resampling_only_what_changed_gives_the_same_picture() {
+        let mut rng = fastrand::Rng::with_seed(11);
+        let mut resampler = Resampler::default();
+        for _ in 0..100 {
+            let (mut scene, crop) = (
+                crate::made_up_page::made_up_page(0),
+                Rect::new(rng.f64() * 90.0, rng.f64() * 90.0, 300.0, 60.0 + rng.f64() * 150.0),
+            );
+            let [mut kept, mut fresh] = [0; 2].map(|_| Picture::new(200, 120));
+            resampler.resample(&scene, crop, &mut kept);
+            let rows = scene
+                .update(&Picture::new(100, rng.usize(1..30)), 120, 2 * rng.usize(..149))
+                .unwrap();
+            resampler.resample_changes(&scene, rows, crop, &mut kept);
+            resampler.resample(&scene, crop, &mut fresh);
+            assert!(
+                kept.planes()
+                    .concat()
+                    .iter()
+                    .zip(fresh.planes().concat())
+                    .all(|(a, b)| a.abs_diff(b) <= 1),
+                "{crop:?}"
             );
         }
     }

@@ -102,6 +102,16 @@ impl Sprite {
         }
     }
 
+    /// Draws the shape's outline, `width` pixels wide and outside it.
+    pub fn stroke(&mut self, shape: Shape, width: f64, colour: Rgba) {
+        let (yuv, alpha) = (to_yuv(rgb_of(colour)), f32::from(colour[3]) / 255.0);
+        for i in 0..self.pixels.len() {
+            let (x, y) = (i % self.width, i / self.width);
+            let distance = shape.distance(x as f64 + 0.5, y as f64 + 0.5) - width / 2.0;
+            self.over(x, y, yuv, alpha * coverage(distance.abs() - width / 2.0, 1.0));
+        }
+    }
+
     /// Paints one pixel, if it lies inside.
     pub fn dot(&mut self, x: i32, y: i32, colour: Rgba) {
         if (0..self.width as i32).contains(&x) && (0..self.height as i32).contains(&y) {

@@ -1,7 +1,11 @@
+use crate::picture::runs;
 use crate::{Area, Picture, Rect};
 
 /// Luma further than this from the field's own colour is ink.
 const INK: u8 = 24;
+/// In CSS pixels: the height of small letters, and that which no letter has.
+const LOWEST_LINE: f64 = 7.0;
+const TALLEST_LETTER: f64 = 44.0;
 
 /// Shows text that arrived at once as if it were typed, by uncovering it glyph by glyph.
 pub struct Typing {
@@ -21,9 +25,22 @@ impl Typing {
         if before.area() != after.area() || inside.width() < 4 || inside.height() < 4 {
             return None;
         }
-        let paper = paper(after, inside)?;
+        let (paper, share) = after.commonest_colour(inside);
+        if share <= 0.25 {
+            return None;
+        }
+        let is_dark =
+            |picture: &Picture, x: usize, y: usize| picture.luma(x, y).abs_diff(paper[0]) > INK;
+        // A border, a gutter or a scroll bar inside the field would join all its lines.
+        let tallest = (TALLEST_LETTER * scale).min(inside.height() as f64 - 1.0) as usize;
+        let is_rule = |x: usize| {
+            runs(inside.top, inside.bottom, 0.0, |y| is_dark(after, x, y))
+                .iter()
+                .any(|(top, bottom)| bottom - top > tallest)
+        };
+        let rules: Vec<bool> = (inside.left..inside.right).map(is_rule).collect();
         let ink = |picture: &Picture, x: usize, y: usize| {
-            picture.planes[0].row(y)[x].abs_diff(paper[0]) > INK
+            !rules[x - inside.left] && is_dark(picture, x, y)
         };
         let is_new = |x: usize, y: usize| {
             ink(after, x, y)
@@ -31,10 +48,13 @@ impl Typing {
         };
 
         let (mut lines, mut steps) = (Vec::new(), Vec::new());
-        let rows = runs(inside.top, inside.bottom, 2.0 * scale, |y| {
-            (inside.left..inside.right).any(|x| ink(after, x, y))
-        });
-        for (top, bottom) in rows {
+        let ink_in = |y: usize| (inside.left..inside.right).filter(|&x| ink(after, x, y)).count();
+        // A row that is nearly all ink is a border too.
+        let rows = (inside.top..inside.bottom)
+            .map(ink_in)
+            .map(|ink| if ink * 10 > inside.width() * 9 { 0 } else { ink });
+        let rows = lines_of(&rows.collect::<Vec<_>>(), inside.top, scale);
+        for (i, &(top, bottom)) in rows.iter().enumerate() {
             let glyphs =
                 runs(inside.left, inside.right, 0.0, |x| (top..bottom).any(|y| ink(after, x, y)));
             // What was in the field before stays, and so does an icon at its far end.
@@ -49,8 +69,10 @@ impl Typing {
             let line = Area {
                 left: glyphs[first].0.saturating_sub(1).max(inside.left),
                 right: (glyphs[last].1 + 2).min(inside.right),
-                top: top.saturating_sub(2).max(inside.top),
-                bottom: (bottom + 2).min(inside.bottom),
+                top: top
+                    .saturating_sub(2)
+                    .max(i.checked_sub(1).map_or(inside.top, |above| rows[above].1)),
+                bottom: (bottom + 2).min(rows.get(i + 1).map_or(inside.bottom, |below| below.0)),
             };
             for &(left, right) in &glyphs[first..=last] {
                 // Letters that touch make one run.
@@ -88,20 +110,6 @@ impl Typing {
     }
 }
 
-/// The colour of most of the field, if it has one.
-fn paper(picture: &Picture, inside: Area) -> Option<[u8; 3]> {
-    let mut counts = [(0, [0; 3]); 256];
-    for y in inside.top..inside.bottom {
-        for x in inside.left..inside.right {
-            let yuv = picture.yuv_at(x, y);
-            let entry = &mut counts[usize::from(yuv[0])];
-            *entry = (entry.0 + 1, yuv);
-        }
-    }
-    let (count, yuv) = counts.into_iter().max()?;
-    (count * 4 > inside.width() * inside.height()).then_some(yuv)
-}
-
 /// Whether much of `area` differs outside `except`, as it does when the page has moved.
 fn changed(a: &Picture, b: &Picture, area: Area, except: Area) -> bool {
     let mut count = 0;
@@ -116,16 +124,24 @@ fn changed(a: &Picture, b: &Picture, area: Area, except: Area) -> bool {
     count * 25 > area.width() * area.height()
 }
 
-/// The stretches of `from..to` where `test` holds, joined across gaps of up to `gap`.
-fn runs(from: usize, to: usize, gap: f64, test: impl Fn(usize) -> bool) -> Vec<(usize, usize)> {
-    let mut runs: Vec<(usize, usize)> = Vec::new();
-    for i in (from..to).filter(|&i| test(i)) {
-        match runs.last_mut() {
-            Some(run) if i <= run.1 + gap as usize => run.1 = i + 1,
-            _ => runs.push((i, i + 1)),
+/// Cuts the rows from `top` on into lines of text, by how much `ink` each has. Lines may touch, or be joined by a caret.
+fn lines_of(ink: &[usize], top: usize, scale: f64) -> Vec<(usize, usize)> {
+    let (Some(first), Some(last)) =
+        (ink.iter().position(|&ink| ink > 0), ink.iter().rposition(|&ink| ink > 0))
+    else {
+        return Vec::new();
+    };
+    let (ink, top) = (&ink[first..=last], top + first);
+    let lowest_line = (LOWEST_LINE * scale).max(1.0) as usize;
+    let most = |rows: &[usize]| rows.iter().copied().max().unwrap_or(0);
+    let depth = |y: usize| ink[y] as f64 / most(&ink[..y]).min(most(&ink[y..])) as f64;
+    let cuts = lowest_line..ink.len().saturating_sub(lowest_line);
+    match cuts.map(|y| (depth(y), y)).min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((depth, y)) if depth < 0.2 => {
+            [lines_of(&ink[..y], top, scale), lines_of(&ink[y..], top + y, scale)].concat()
         }
+        _ => vec![(top, top + ink.len())],
     }
-    runs
 }
 
 #[cfg(test)]
@@ -157,6 +173,41 @@ mod tests {
             typing.draw(step, &mut out);
             assert!(out == field_with(3 + step), "step {step}");
         }
+    }
+
+    #[test]
+    fn lines_are_typed_one_after_another_though_a_rule_and_a_caret_join_them() {
+        let field = Rect::new(10.0, 10.0, 180.0, 90.0);
+        let mut after = field_with(0);
+        after.fill(Rect::new(16.0, 10.0, 2.0, 90.0).pixels(200, 120), [90, 90, 90, 255]);
+        let before = after.clone();
+        for line in 0..3 {
+            crate::made_up_page::write_line(
+                &mut after,
+                line as u64,
+                [24, 20 + 15 * line],
+                120,
+                [0, 0, 0, 255],
+            );
+        }
+        after.fill(Rect::new(150.0, 46.0, 1.0, 18.0).pixels(200, 120), [0, 0, 0, 255]);
+        let typing = Typing::new(&before, &after, field, 1.0).unwrap();
+        let mut out = Picture::default();
+        for step in 0..typing.steps() {
+            typing.draw(step, &mut out);
+            let ink = |page: &Picture, line: usize| {
+                (0..120 * 12)
+                    .filter(|i| page.luma(24 + i % 120, 20 + 15 * line + i / 120) < 100)
+                    .count()
+            };
+            for line in 0..2 {
+                assert!(
+                    ink(&out, line + 1) == 0 || ink(&out, line) == ink(&after, line),
+                    "step {step}"
+                );
+            }
+        }
+        assert_eq!(typing.lines.len(), 3);
     }
 
     #[test]

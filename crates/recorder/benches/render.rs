@@ -1,4 +1,4 @@
-//! `render FOLDER [speed|memory]` measures rendering the recording in FOLDER at 1080p30.
+//! `render FOLDER EDITS [speed|memory]` measures rendering the recording in FOLDER at 1080p30. Memory is without the edits.
 
 use std::error::Error;
 use std::ops::ControlFlow;
@@ -6,6 +6,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
+use clap::Parser;
+use tabwright_core::{Config, Home};
+use tabwright_recorder::RenderCommand;
 use tabwright_recorder::format::{Event, Header, Recording, Writer, frame_path};
 use tabwright_recorder::options::Options;
 use tabwright_recorder::render::{Ffmpeg, X264, render};
@@ -18,17 +21,17 @@ fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     let scratch = tempfile::tempdir()?;
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [folder, "speed"] => speed(folder.as_ref(), scratch.path()),
-        [folder, "memory"] => memory(folder.as_ref(), scratch.path()),
-        [folder] => speed(folder.as_ref(), scratch.path())
-            .and_then(|()| memory(folder.as_ref(), scratch.path())),
         [folder, "peak"] => {
             let seconds = render_to(folder.as_ref(), &scratch.path().join("video.mp4"))?;
             let [own, ffmpeg] = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(peak_mib);
             println!("{seconds:.0} s of video: peak memory {own} MiB, and {ffmpeg} MiB in ffmpeg");
             Ok(())
         }
-        _ => Err("usage: render FOLDER [speed|memory]".into()),
+        [folder, edits, "speed"] => speed(folder.as_ref(), edits, scratch.path()),
+        [folder, _, "memory"] => memory(folder.as_ref(), scratch.path()),
+        [folder, edits] => speed(folder.as_ref(), edits, scratch.path())
+            .and_then(|()| memory(folder.as_ref(), scratch.path())),
+        _ => Err("usage: render FOLDER EDITS [speed|memory]".into()),
     }
 }
 
@@ -66,11 +69,32 @@ fn render_to(folder: &Path, video: &Path) -> Result<f64> {
     Ok(rendered.duration_ms as f64 / 1000.0)
 }
 
+#[derive(Parser)]
+struct CommandLine {
+    #[command(flatten)]
+    render: RenderCommand,
+}
+
+fn render_with_edits(folder: &Path, edits: &str, video: &Path) -> Result<()> {
+    let args = [
+        Path::new("render"),
+        folder,
+        Path::new("-o"),
+        video,
+        Path::new("--edits"),
+        Path::new(edits),
+    ];
+    let (home, config) = (Home::at(&video.with_file_name("home"))?, Config::default());
+    tokio::runtime::Runtime::new()?
+        .block_on(CommandLine::parse_from(args).render.run(&home, &config))?;
+    Ok(())
+}
+
 fn run(command: &mut Command) -> Result<()> {
     if command.status()?.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
 }
 
-fn speed(folder: &Path, scratch: &Path) -> Result<()> {
+fn speed(folder: &Path, edits: &str, scratch: &Path) -> Result<()> {
     let ffmpeg = |args: &str| {
         run(Command::new("ffmpeg")
             .current_dir(scratch)
@@ -78,8 +102,15 @@ fn speed(folder: &Path, scratch: &Path) -> Result<()> {
             .args(args.split(' ')))
     };
     let video = scratch.join("video.mp4");
-    let seconds = render_to(folder, &video)?;
+    render_with_edits(folder, edits, &video)?;
     ffmpeg("-i video.mp4 -vf fps=30 -f rawvideo all.yuv")?;
+    let seconds =
+        std::fs::metadata(scratch.join("all.yuv"))?.len() as f64 / (1920.0 * 1080.0 * 1.5 * 30.0);
+    let captured = Recording::read(folder)?
+        .entries
+        .iter()
+        .filter(|entry| matches!(entry.event, Event::Frame(_)))
+        .count();
     ffmpeg("-i video.mp4 -fps_mode passthrough -f rawvideo changed.yuv")?;
     let x264 = |raw: &str| {
         timed(|| ffmpeg(&format!("-f rawvideo -s 1920x1080 -r 30 -i {raw} {X264} alone.mp4")))
@@ -89,7 +120,7 @@ fn speed(folder: &Path, scratch: &Path) -> Result<()> {
     let mut runs = Vec::new();
     for _ in 0..RUNS {
         runs.push([
-            timed(|| render_to(folder, &video).map(drop))?,
+            timed(|| render_with_edits(folder, edits, &video))?,
             x264("all.yuv")?,
             x264("changed.yuv")?,
         ]);
@@ -99,7 +130,9 @@ fn speed(folder: &Path, scratch: &Path) -> Result<()> {
         values.sort_by(f64::total_cmp);
         values[RUNS / 2]
     };
-    println!("{seconds:.1} s of video; medians of {RUNS}, per second of video");
+    println!(
+        "{seconds:.1} s of video from {captured} captured frames; medians of {RUNS}, per second of video"
+    );
     for (which, name) in
         ["render", "x264 alone, 30 frames a second", "x264 alone, only the changed frames"]
             .iter()

@@ -8,21 +8,31 @@ use tabwright_core::{Config, Error, Home, Result};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Settings, default_options};
-use crate::render::{Ffmpeg, render};
+use crate::edits::Edits;
+use crate::render::Job;
 use crate::request::Request;
 
-/// Render a recording as a video, with subtitles and a contact sheet beside it
+/// Render a recording as a video with subtitles and a contact sheet, or as a step guide
 #[derive(clap::Args)]
 pub struct RenderCommand {
     /// A recording's id, or its folder
     #[arg(value_name = "ID|FOLDER")]
     recording: PathBuf,
-    /// Where to write it: .mp4, .webm or .gif [default: in the recording's folder]
+    /// Where to write it: .mp4, .webm, .gif, .md or .html [default: in the recording's folder]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// mp4, webm or gif
+    /// mp4, webm, gif or guide
     #[arg(long)]
     format: Option<String>,
+    /// A JSON file of cuts, captions, blurs, cards and other edits
+    #[arg(long, value_name = "FILE")]
+    edits: Option<PathBuf>,
+    /// Only one picture, as a JPEG: at so many seconds, or at "step 3" or "marker 2"
+    #[arg(long, value_name = "WHEN")]
+    still: Option<String>,
+    /// A small video with few frames, to check an edit
+    #[arg(long)]
+    draft: bool,
     /// As in 1280x720 [default: 1920x1080, or 960x540 for a GIF]
     #[arg(long)]
     size: Option<String>,
@@ -54,7 +64,7 @@ enum Effect {
 }
 
 impl RenderCommand {
-    /// Returns the video's path.
+    /// Returns the path of what it made.
     pub async fn run(self, home: &Home, config: &Config) -> Result<PathBuf> {
         let name = self.recording.to_string_lossy();
         let is_folder = self.recording.is_dir() || name.contains(std::path::MAIN_SEPARATOR);
@@ -64,8 +74,17 @@ impl RenderCommand {
             Settings::of(config)?.library(home).folder(&name)?
         };
         let mut options = default_options(config)?;
-        let video = self.request().apply(&mut options, &folder, self.output.as_deref())?;
-        let ffmpeg = Ffmpeg::find(std::env::var_os("PATH").as_deref())?;
+        let (request, output) = (self.request(), self.output.as_deref());
+        let product = request.product(output)?;
+        let job = Job {
+            path: request.apply(&mut options, &product, &folder, output)?,
+            edits: self.edits.as_deref().map(Edits::read).transpose()?.unwrap_or_default(),
+            speech_command: Settings::of(config)?.speech_command.clone(),
+            search_path: std::env::var_os("PATH"),
+            folder,
+            product,
+            options,
+        };
 
         let interrupted = CancellationToken::new();
         let stop = interrupted.clone();
@@ -74,7 +93,7 @@ impl RenderCommand {
                 ProgressStyle::with_template("Rendering {wide_bar} {percent:>3}%  {eta} left");
             let bar = ProgressBar::no_length()
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-            let rendered = render(&folder, &video, &options, &ffmpeg, &mut |done, total| {
+            let rendered = job.run(&mut |done, total| {
                 bar.set_length(total);
                 bar.set_position(done);
                 if stop.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -93,7 +112,7 @@ impl RenderCommand {
         };
         let rendered = rendered.map_err(Error::internal)??;
         rendered.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-        Ok(rendered.video_path)
+        Ok(rendered.path)
     }
 
     fn request(&self) -> Request {
@@ -111,6 +130,8 @@ impl RenderCommand {
             smooth_scroll: on(Effect::SmoothScroll),
             background: self.background.clone(),
             constant_rate: Some(self.constant_rate),
+            draft: Some(self.draft),
+            still: self.still.clone(),
             ..Request::default()
         }
     }

@@ -22,6 +22,8 @@ pub struct Settings {
     /// The most frames that are stored in a second. With 0, every repaint is.
     pub fps: u32,
     output_fps: Option<u32>,
+    /// A program and its arguments, which speaks the text on its input into the file `{output}`.
+    pub speech_command: Vec<String>,
 }
 
 impl Settings {
@@ -30,6 +32,11 @@ impl Settings {
         if settings.max_size_mb > MAX_SIZE_MB {
             let problem =
                 format!("config.toml, [recording]: max_size_mb may be at most {MAX_SIZE_MB}");
+            return Err(Error::new(Code::ConfigError, problem));
+        }
+        let speech = &settings.speech_command;
+        if !speech.is_empty() && !speech.iter().any(|word| word.contains("{output}")) {
+            let problem = "config.toml, [recording]: speech_command must have {output} where the sound file's name goes";
             return Err(Error::new(Code::ConfigError, problem));
         }
         Ok(settings)

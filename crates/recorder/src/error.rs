@@ -35,7 +35,7 @@ impl Error {
 impl From<Error> for tabwright_core::Error {
     fn from(error: Error) -> Self {
         let (code, hint) = match error {
-            Error::Invalid(_) => (Code::InvalidArguments, "Correct the option and render again."),
+            Error::Invalid(_) => (Code::InvalidArguments, "Correct that and render again."),
             Error::NotFound(_) => (Code::NotFound, "list_recordings shows the saved ones."),
             Error::Running(_) => (Code::InvalidArguments, "Call stop_recording first."),
             Error::Damaged { .. } => {

@@ -8,11 +8,12 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tabwright_core::base::LogFailure;
 use tabwright_core::pipeline::{Behavior, CallHook, Effect};
+use tabwright_core::tab::ActionOutcome;
 use tabwright_core::{
     Call, Code, Config, Error, Event, Extension, Reply, Result, Service, Session, Tab, Tool,
 };
 
-use crate::capture::Capture;
+use crate::capture::{AUTOMATIC, Capture};
 use crate::config::{Settings, default_options};
 use crate::format::Header;
 
@@ -44,6 +45,10 @@ impl Recorder {
         if let Ok(session) = Session::of(tab) {
             self.in_session(&session.id).for_each(|capture| tell(&capture));
         }
+    }
+
+    fn of_call(&self, call: &Call) -> Vec<Arc<Capture>> {
+        call.session().map(|session| self.in_session(&session.id).collect()).unwrap_or_default()
     }
 
     pub(crate) fn current(&self, session: &Session) -> Result<Arc<Capture>> {
@@ -87,7 +92,7 @@ impl Recorder {
         let settings = Settings::of(&*Service::of(session).config()?)?;
         if let Some(tab) = session.current_tab().filter(|_| settings.auto_record) {
             let header = Header {
-                flow: Some("auto".into()),
+                flow: Some(AUTOMATIC.into()),
                 tags: vec!["auto-record".into()],
                 ..Header::new(&session.profile)
             };
@@ -102,8 +107,11 @@ impl Recorder {
 /// Whether the frames painted during a call must not be stored.
 fn spoils_frames(call: &Call) -> bool {
     // Half a secret is not recognised, and a whole one may be submitted before it is looked for.
+    let is_hidden =
+        |text: &str| call.redact(text) != text || call.expand(text).is_ok_and(|real| real != text);
     let may_show_secret = call.does(Behavior::TypesText)
-        && call.service().is_redacting(call.known_session().as_deref());
+        && (call.args().contains_key("secret")
+            || call.args().values().filter_map(|value| value.as_str()).any(is_hidden));
     may_show_secret || call.does(Behavior::ResizesPage)
 }
 
@@ -146,8 +154,8 @@ impl Extension for Recorder {
     }
 
     fn begin_call(self: Arc<Self>, call: &Call) -> Option<Box<dyn CallHook>> {
-        let (tab, session) = (call.known_tab()?, call.session().ok()?);
-        let captures: Vec<_> = self.in_session(&session.id).collect();
+        let (tab, captures) = (call.known_tab()?, self.of_call(call));
+        captures.iter().for_each(|capture| capture.call_began(call, tab));
         // The video goes where the work is, also when a tab is named rather than switched to.
         let is_work = call.tool().effect != Effect::ReadOnly
             && !call.does(Behavior::ClosesTab)
@@ -155,18 +163,37 @@ impl Extension for Recorder {
         if is_work {
             captures.iter().for_each(|capture| capture.follow(tab));
         }
-        if !spoils_frames(call) {
+        if captures.is_empty() || !spoils_frames(call) {
             return None;
         }
         captures.iter().for_each(|capture| capture.pause(call.id()));
         Some(Box::new(move |call: &Call, _| {
-            captures.iter().for_each(|capture| capture.resume(call.id()))
+            for capture in &captures {
+                capture.resume(call.id());
+            }
         }))
+    }
+
+    fn is_filming(&self, call: &Call) -> bool {
+        self.of_call(call).iter().any(|capture| capture.is_filming())
+    }
+
+    async fn before_input(&self, call: &Call, choices: &[String]) {
+        for capture in self.of_call(call) {
+            capture.before_input(call, choices).await;
+        }
+    }
+
+    fn call_succeeded(&self, call: &Call, outcome: Option<&ActionOutcome>) {
+        if let Some(outcome) = outcome {
+            self.of_call(call).iter().for_each(|capture| capture.acted(call, outcome));
+        }
     }
 
     async fn after_call(&self, call: &Call, _outcome: &mut Result<Reply>) {
         let Some(tab) = call.known_tab() else { return };
         for capture in self.all() {
+            capture.call_ended(call).await;
             capture.covered(tab).await;
         }
     }

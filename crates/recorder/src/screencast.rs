@@ -221,7 +221,7 @@ async fn screencast(
         Action::Start => {
             call.nested(
                 "start_recording",
-                json!({ "target_id": call.tab()?.id, "flow": "screencast" }),
+                json!({ "target_id": call.tab()?.id, "flow": crate::capture::SCREENCAST }),
             )
             .await
         }

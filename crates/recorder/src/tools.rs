@@ -1,47 +1,54 @@
-//! The seven recording tools.
+//! The tools that make and keep recordings.
 
-use std::ffi::OsStr;
-use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use base64::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwright_core::pipeline::NoArgs;
-use tabwright_core::{Behavior, Call, Code, Error, Reply, Result, Tool};
+use tabwright_core::{Call, Code, Error, Reply, Result, Tool};
 
 use crate::Recorder;
 use crate::config::{Settings, default_options};
-use crate::format::{Event, Header, Library, Recording, Summary};
+use crate::format::{Event, Header, Library, Recording, Step, Summary};
 use crate::options::Format;
-use crate::render::{Ffmpeg, companions, default_path, render};
-use crate::request::Request;
+use crate::plan::Storyboard;
+use crate::render::default_path;
+use crate::wording::Sentence;
 
 pub(crate) const GROUP: &str = "recording";
 const MAX_TEXT: usize = 500;
 
 pub fn all(recorder: &Arc<Recorder>) -> Vec<Tool> {
     let tools = [
-        Tool::of(recorder, "start_recording", "Start recording the session as a video. It follows the tab in use.", start).on_tab(),
-        Tool::of(recorder, "stop_recording", "Stop recording. Then call render_recording.", stop).in_session().without_browser(),
-        Tool::of(recorder, "add_marker", "Add a caption and a chapter to the recording. Add it before the steps it describes.", marker)
-            .in_session()
-            .without_browser()
-            .alias("description", "note"),
-        Tool::new("list_recordings", "List saved recordings, newest first.", list).read_only().paged(),
-        Tool::new("get_recording", "A recording's length, markers, events and files.", get).read_only().paged(),
-        Tool::new("delete_recording", "Delete a recording and the videos in its folder.", delete).destructive(),
-        Tool::new(
-            "render_recording",
-            "Render a stopped recording as a video with subtitles. Zoom, cursor, captions, window, typing and smooth_scroll are on by default. Needs ffmpeg.",
-            render_tool,
+        Tool::of(
+            recorder,
+            "start_recording",
+            "Start recording the session as a video. It follows the tab in use.",
+            start,
         )
-        .declares(Behavior::UsesFiles)
-        .keeps_own_time()
-        .alias("with_overlays", "captions")
-        .unlisted(&["options", "font", "font_size", "text_color", "bg_color", "bar_height"]),
+        .on_tab(),
+        Tool::of(recorder, "stop_recording", "Stop recording. Then call render_recording.", stop)
+            .in_session()
+            .without_browser(),
+        Tool::of(
+            recorder,
+            "add_marker",
+            "Add a caption and a chapter to the recording. Add it before the steps it describes.",
+            marker,
+        )
+        .in_session()
+        .without_browser()
+        .alias("description", "note"),
+        Tool::new("list_recordings", "List saved recordings, newest first.", list)
+            .read_only()
+            .paged(),
+        Tool::new("get_recording", "A recording's length, markers, steps, events and files.", get)
+            .read_only()
+            .paged(),
+        Tool::new("delete_recording", "Delete a recording and the videos in its folder.", delete)
+            .destructive(),
+        crate::render_tool::tool(),
         crate::screencast::tool(recorder),
     ];
     Tool::group(GROUP, tools)
@@ -188,8 +195,15 @@ struct Named {
 
 async fn get(call: Call, args: Named) -> Result<Reply> {
     let folder = library(&call)?.folder(&args.recording_id)?;
-    let Recording { summary, entries, warnings } =
-        blocking(move || Recording::read(&folder)).await?;
+    let options = default_options(call.config())?;
+    let reading = blocking(move || {
+        let recording = Recording::read(&folder)?;
+        let (entries, duration_ms) = (&recording.entries, recording.summary.duration_ms);
+        let board = Storyboard::new(entries, Step::all(&folder, entries)?, duration_ms, &options);
+        Ok((recording, board.unwrap_or_default()))
+    });
+    let (Recording { summary, entries, warnings }, board) = reading.await?;
+    let tenths = |seconds: f64| (seconds * 10.0).round() / 10.0;
     if !warnings.is_empty() {
         call.add_meta("_warning", warnings.join("; "));
     }
@@ -198,7 +212,9 @@ async fn get(call: Call, args: Named) -> Result<Reply> {
         match entry.event {
             Event::Frame(_) => frames += 1,
             Event::Marker { label, note } => {
-                markers.push(json!({ "ts_ms": entry.ts_ms, "label": label, "note": note }))
+                let video_s =
+                    board.timeline.markers.get(markers.len()).map(|marker| tenths(marker.at));
+                markers.push(json!({ "ts_ms": entry.ts_ms, "label": label, "note": note, "video_s": video_s }))
             }
             _ => events.push(entry),
         }
@@ -211,6 +227,12 @@ async fn get(call: Call, args: Named) -> Result<Reply> {
         videos.iter().find(|video| video.exists()).map(|video| video.to_string_lossy()).into();
     fields["frames"] = frames.into();
     fields["markers"] = markers.into();
+    let steps = (1..).zip(&board.steps).map(|(number, planned)| {
+        let target = planned.target.map(|rect| <[f64; 4]>::from(rect).map(|edge| edge.round() as i64));
+        let video_s = [planned.span.start, planned.span.end].map(tenths);
+        json!({ "step": number, "text": Sentence::of(&planned.step).plain(), "video_s": video_s, "rect": target })
+    });
+    fields["steps"] = steps.collect();
     fields["events"] = json!(events);
     Ok(Reply::page_data(fields))
 }
@@ -219,60 +241,4 @@ async fn delete(call: Call, args: Named) -> Result<Reply> {
     let (library, id) = (library(&call)?, args.recording_id.clone());
     blocking(move || library.delete(&id)).await?;
     Ok(Reply::data(json!({ "deleted": args.recording_id })))
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Render {
-    recording_id: String,
-    /// Default: in the recording's folder
-    path: Option<String>,
-    /// Also return a picture of twelve stills
-    #[serde(default)]
-    contact_sheet: bool,
-    #[serde(flatten)]
-    request: Request,
-    options: Option<Request>,
-}
-
-async fn render_tool(call: Call, args: Render) -> Result<Reply> {
-    let folder = library(&call)?.folder(&args.recording_id)?;
-    let path = args.path.map(|path| call.files()?.permitted(&path)).transpose()?;
-    path.as_deref().map(unicode).transpose()?;
-    let mut options = default_options(call.config())?;
-    args.options.unwrap_or_default().apply(&mut options, &folder, path.as_deref())?;
-    let video = args.request.apply(&mut options, &folder, path.as_deref())?;
-    for companion in companions(&video).iter().filter(|_| path.is_some()) {
-        call.files()?.permitted(&companion.to_string_lossy())?;
-    }
-    let ffmpeg = Ffmpeg::find(call.caller().var("PATH").map(OsStr::new))?;
-
-    let (peer, cancelled) = (call.peer().clone(), call.cancellation().child_token());
-    let _cancel_if_dropped = cancelled.clone().drop_guard();
-    let rendered = blocking(move || {
-        let mut next_report = Instant::now();
-        render(&folder, &video, &options, &ffmpeg, &mut |done, total| {
-            if Instant::now() >= next_report {
-                next_report = Instant::now() + Duration::from_millis(250);
-                peer.progress(done as f64, Some(total as f64), "Rendering");
-            }
-            if cancelled.is_cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
-    });
-    let rendered = rendered.await?;
-
-    if !rendered.warnings.is_empty() {
-        call.add_meta("_warning", rendered.warnings.join("; "));
-    }
-    let mut fields = serde_json::to_value(&rendered).map_err(Error::internal)?;
-    fields["recording_id"] = args.recording_id.into();
-    if !args.contact_sheet {
-        return Ok(Reply::data(fields));
-    }
-    let sheet = &rendered.contact_sheet_path;
-    let jpeg = tokio::fs::read(sheet).await.map_err(Error::io("read", sheet))?;
-    Ok(Reply::data(fields).image("image/jpeg", BASE64_STANDARD.encode(jpeg)))
 }

@@ -32,7 +32,7 @@ use crate::cdp::{self, Cdp};
 pub use frames::Frame;
 pub use geometry::{DocumentRect, Offset, Point, Rect};
 pub(crate) use geometry::{FramePoint, FramePosition};
-pub(crate) use input::{Actor, Copied, Press, Typing, modifier_mask};
+pub(crate) use input::{Actor, Audience, Copied, Press, Typing, modifier_mask};
 pub use input::{Button, Chord, Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub(crate) use locate::Refs;
 pub use locate::{

@@ -42,6 +42,7 @@ impl Action {
 
     /// Presses Enter unless the page has already reacted to the deed, and finishes.
     pub async fn submit(self, performed: Performed) -> Result<ActionOutcome, Setback> {
+        Box::pin(self.actor().wait_for_audience(&[])).await;
         let has_reacted = self.page().is_navigating() || self.page().interruption().is_some();
         if !has_reacted {
             self.actor().press(&Chord::typing('\n')).await?;

@@ -18,7 +18,7 @@ use super::run::{Parent, Request};
 use super::{Args, Behavior, CallHook, Output, Service, Tool};
 use crate::base::{CallId, Caller, Config, Error, FileAccess, Progress, Result, text};
 use crate::browser::Capability;
-use crate::page::{Actor, Page, SensitiveText};
+use crate::page::{Actor, Audience, Page, SensitiveText};
 use crate::session::Session;
 use crate::tab::{Observe, Tab};
 
@@ -248,7 +248,20 @@ impl Call {
     }
 
     pub(crate) fn actor<'a>(&'a self, page: &'a Arc<Page>) -> Actor<'a> {
-        Actor { page, progress: self.progress(), sensitive: self }
+        Actor { page, progress: self.progress(), sensitive: self, audience: Some(self) }
+    }
+}
+
+#[async_trait]
+impl Audience for Call {
+    fn is_filming(&self) -> bool {
+        self.service().extensions().iter().any(|extension| extension.is_filming(self))
+    }
+
+    async fn before_input(&self, choices: &[String]) {
+        for extension in self.service().extensions() {
+            extension.before_input(self, choices).await;
+        }
     }
 }
 

@@ -49,6 +49,15 @@ pub trait Extension: Send + Sync + 'static {
         None
     }
 
+    /// Whether it films this call. An action then brings its element into view first, and calls `before_input`.
+    fn is_filming(&self, _call: &Call) -> bool {
+        false
+    }
+
+    /// Runs between two inputs of a filmed action, which waits for it. `choices` are the options of a `<select>`
+    /// that is about to be set, and are not redacted.
+    async fn before_input(&self, _call: &Call, _choices: &[String]) {}
+
     /// Runs before `after_call`, so that the caller's next call finds what it has noted. An action's outcome is
     /// redacted, and the call's arguments are not.
     fn call_succeeded(&self, _call: &Call, _outcome: Option<&ActionOutcome>) {}

@@ -94,7 +94,8 @@ impl ActionWatch {
     ) -> Result<()> {
         let page = &self.page;
         if self.observe == Observe::Diff && !page.was_shown() {
-            Actor { page, progress, sensitive }.in_time(page.reading(|_| page.changes())).await?;
+            let actor = Actor { page, progress, sensitive, audience: None };
+            actor.in_time(page.reading(|_| page.changes())).await?;
             self.compares = true;
         }
         page.intercept_file_choosers(true);

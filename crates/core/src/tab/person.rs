@@ -130,7 +130,12 @@ impl OpenStep {
                 watch.outcome(self.deed.clone().confirmed(), settled).await?;
             if answers {
                 // No field is being watched, so the page cannot turn out to have refused the deed.
-                let actor = Actor { page: watch.page(), progress: &self.progress, sensitive };
+                let actor = Actor {
+                    page: watch.page(),
+                    progress: &self.progress,
+                    sensitive,
+                    audience: None,
+                };
                 drop(watch.complete(&mut outcome, actor).await);
             }
             Result::<_>::Ok(outcome)

@@ -191,6 +191,10 @@ impl Feed {
             sleep(PAINT_LAG).await;
         }
         let _ = timeout(RETRY, self.painted()).await;
+        // A frame from just after a pause would be dropped.
+        while self.shared.has_just_resumed() {
+            sleep(PAINT_LAG / 4).await;
+        }
         let mut hopeful = self.refresh().await;
         let caught_up = |shots: &[Shot]| shots.iter().any(|shot| shot.at >= since);
         loop {

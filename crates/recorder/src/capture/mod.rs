@@ -1,10 +1,13 @@
-//! Stores what a session shows and does. Nothing here holds up an action: events are only queued, and each
-//! recording has a thread of its own for the disk and for covering secrets.
+//! Stores what a session shows and does. Events are only queued, and each recording has a thread of its own for the
+//! disk and for covering secrets. An action waits only for the picture of its result, and only for a bounded time.
 
+mod calls;
+mod deeds;
 mod feed;
 mod sealing;
 mod worker;
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
@@ -18,7 +21,11 @@ use tabwright_pixels::Rect;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::config::Settings;
-use crate::format::{Event, Header};
+use crate::format::{Event, Header, Step};
+
+/// The `flow` of recordings that only look on, and never make an action wait.
+pub const AUTOMATIC: &str = "auto";
+pub const SCREENCAST: &str = "screencast";
 
 type Answer<T> = oneshot::Sender<Result<T>>;
 
@@ -40,6 +47,10 @@ enum Command {
     Sealed(Option<Arc<Tab>>),
     /// Answered once all before it is done.
     Wait(Answer<()>),
+    /// Answered once the page is stored as it is now.
+    Picture(Answer<()>),
+    /// A step that began at this time has ended.
+    Step(SystemTime, Step),
     Marker {
         label: String,
         note: Option<String>,
@@ -78,12 +89,26 @@ struct Pause {
 }
 
 impl Shared {
+    fn has_just_resumed(&self) -> bool {
+        let is_recent = |end: SystemTime| end.elapsed().is_ok_and(|since| since <= PAINT_LAG);
+        self.pauses.lock().iter().filter_map(|pause| pause.to).any(is_recent)
+    }
+
     fn is_paused(&self, at: SystemTime) -> bool {
         self.pauses
             .lock()
             .iter()
             .any(|&Pause { from, to, .. }| from <= at && to.is_none_or(|to| at <= to + PAINT_LAG))
     }
+}
+
+/// Queries and fragments often carry tokens, and are of no use to a viewer.
+fn address(url: &str) -> String {
+    let Ok(mut url) = url::Url::parse(url) else { return String::new() };
+    url.set_query(None);
+    url.set_fragment(None);
+    let _ = (url.set_username(""), url.set_password(None));
+    if url.scheme() == "data" { "data:".into() } else { url.into() }
 }
 
 /// One recording. Once stopped it lives on while a page that it shows is open, in case a secret is sealed there.
@@ -94,6 +119,10 @@ pub struct Capture {
     pub is_current: AtomicBool,
     /// What `screencast start` was given, if that began it.
     pub screencast: OnceLock<tabwright_core::pipeline::Args>,
+    /// Whether actions wait for its pictures.
+    is_waited_for: bool,
+    /// The calls that are running.
+    calls: Mutex<HashMap<CallId, calls::Running>>,
     /// The tab from which a secret was just sealed.
     sealing: Mutex<Option<String>>,
     commands: mpsc::UnboundedSender<Command>,
@@ -117,6 +146,8 @@ impl Capture {
             session_id,
             is_current: true.into(),
             screencast: OnceLock::new(),
+            is_waited_for: !matches!(header.flow.as_deref(), Some(AUTOMATIC | SCREENCAST)),
+            calls: Mutex::default(),
             sealing: Mutex::default(),
             commands,
             shared,
@@ -206,11 +237,16 @@ impl Capture {
         pauses.push(Pause { call, from: SystemTime::now(), to: None });
     }
 
-    pub fn resume(&self, call: CallId) {
-        if let Some(pause) = self.shared.pauses.lock().iter_mut().find(|pause| pause.call == call) {
-            pause.to = Some(SystemTime::now());
-            self.send(Command::Refresh);
-        }
+    /// Whether this call had paused it.
+    pub fn resume(&self, call: CallId) -> bool {
+        let mut pauses = self.shared.pauses.lock();
+        let Some(pause) = pauses.iter_mut().find(|pause| pause.call == call && pause.to.is_none())
+        else {
+            return false;
+        };
+        pause.to = Some(SystemTime::now());
+        self.send(Command::Refresh);
+        true
     }
 
     pub fn sealed(&self, tab: Option<&Arc<Tab>>) {

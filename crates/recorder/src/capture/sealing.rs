@@ -10,19 +10,14 @@ use super::feed::Shot;
 use crate::Result;
 use crate::error::At;
 use crate::format::{frame_path, replace};
-use crate::options::Format;
-use crate::render::{companions, default_path};
+use crate::render::remove_renders;
 
 /// Comparing a frame takes about a tenth of a second, so only the latest get that. Older ones are blanked.
 const MOST_COMPARED: usize = 60;
 
 /// `known` is the page as it is now. Without it the secret's place is unknown, and the frames are blanked.
 pub fn cover_frames(folder: &Path, frames: &[u32], known: Option<Shot>) -> Result<()> {
-    for video in Format::ALL.map(|format| default_path(folder, format)) {
-        for path in companions(&video).iter().chain([&video]) {
-            let _ = fs::remove_file(path);
-        }
-    }
+    remove_renders(folder);
     let known =
         known.and_then(|shot| Some((Bitmap::from_jpeg(&shot.frame.jpeg).ok()?, shot.cover)));
     let mut blanks = HashMap::new();

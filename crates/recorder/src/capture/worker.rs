@@ -8,9 +8,9 @@ use tabwright_core::{Code, Error, Service, Session, Tab};
 use tokio::sync::mpsc;
 
 use super::feed::{Feed, Shot};
-use super::{Command, PAINT_LAG, Shared, Stopped, sealing};
+use super::{Command, PAINT_LAG, Shared, Stopped, address, sealing};
 use crate::Result;
-use crate::format::{Event, Writer};
+use crate::format::{Event, Step, Writer};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
@@ -31,15 +31,6 @@ pub struct Worker {
     pages: HashMap<String, Page>,
     start: SystemTime,
     markers: usize,
-}
-
-/// Queries and fragments often carry tokens, and are of no use to a viewer.
-fn address(url: &str) -> String {
-    let Ok(mut url) = url::Url::parse(url) else { return String::new() };
-    url.set_query(None);
-    url.set_fragment(None);
-    let _ = (url.set_username(""), url.set_password(None));
-    if url.scheme() == "data" { "data:".into() } else { url.into() }
 }
 
 impl Worker {
@@ -154,6 +145,16 @@ impl Worker {
             }
             Command::Sealed(tab) => self.seal(tab).await?,
             Command::Wait(answer) => drop(answer.send(Ok(()))),
+            Command::Picture(answer) if !answer.is_closed() => {
+                self.catch_up(None).await?;
+                let _ = answer.send(Ok(()));
+            }
+            Command::Picture(_) => {}
+            Command::Step(began, step) if self.feed.is_some() => {
+                let (ts_ms, end_ms) = (self.ts_ms(began), self.ts_ms(SystemTime::now()));
+                self.writer.step(&Step { ts_ms, end_ms, ..step })?;
+            }
+            Command::Step(..) => {}
             Command::Marker { label, note, answer } => {
                 let marked = self.mark(&label, note.as_deref()).await;
                 if let Err(error) = &marked {
@@ -236,7 +237,8 @@ impl Worker {
     fn store(&mut self, shots: Vec<Shot>, latest: SystemTime) -> Result<()> {
         let Some(tab) = self.feed.as_ref().map(|feed| feed.tab.clone()) else { return Ok(()) };
         for Shot { at, frame, scale, cover } in shots {
-            let covered = (!cover.is_empty()).then(|| tabwright_pixels::cover(&frame.jpeg, &cover));
+            let covered = (!cover.is_empty())
+                .then(|| tabwright_pixels::cover_with_dots(&frame.jpeg, &cover, scale));
             let Ok(covered) = covered.transpose() else { continue };
             let (n, viewport) =
                 (self.writer.frames(), [frame.width, frame.height].map(|edge| edge.round() as u32));

@@ -4,6 +4,7 @@
 
 mod library;
 mod reader;
+mod steps;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub use library::Library;
 pub use reader::{Recording, Status, Summary};
 use serde::{Deserialize, Serialize};
+pub(crate) use steps::{Kind, Step};
 use tabwright_pixels::Rect;
 pub use writer::Writer;
 pub(crate) use writer::replace;
@@ -18,6 +20,7 @@ pub(crate) use writer::replace;
 pub const VERSION: u32 = 1;
 const HEADER: &str = "recording.json";
 const LOG: &str = "events.jsonl";
+const STEPS: &str = "steps.jsonl";
 const FRAMES: &str = "frames";
 
 pub fn frame_path(folder: &Path, n: u32) -> PathBuf {

@@ -39,7 +39,7 @@ pub struct Recording {
     pub warnings: Vec<String>,
 }
 
-fn without_bom(bytes: &[u8]) -> &[u8] {
+pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 

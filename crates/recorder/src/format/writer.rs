@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tabwright_core::platform;
 
-use super::{Entry, Event, FRAMES, Frame, HEADER, Header, LOG, frame_path};
+use super::{Entry, Event, FRAMES, Frame, HEADER, Header, LOG, STEPS, Step, frame_path};
 use crate::error::At;
 use crate::{Error, Result};
 
@@ -25,7 +25,7 @@ fn private() -> OpenOptions {
     options
 }
 
-fn line(entry: &Entry) -> Vec<u8> {
+fn line(entry: &impl serde::Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(entry).expect("entries have only string keys");
     line.push(b'\n');
     line
@@ -68,6 +68,13 @@ impl Writer {
         self.log.write_all(&line).at(&self.folder)
     }
 
+    pub(crate) fn step(&mut self, step: &Step) -> Result<()> {
+        let (path, line) = (self.folder.join(STEPS), line(step));
+        self.size += line.len() as u64;
+        let file = private().create_new(false).create(true).open(&path);
+        file.and_then(|mut file| file.write_all(&line)).at(&path)
+    }
+
     /// Stores a frame, unless it repeats the one before it.
     pub fn frame(&mut self, ts_ms: u64, jpeg: &[u8], viewport: [u32; 2]) -> Result<()> {
         let frame = Frame {
@@ -99,7 +106,7 @@ impl Writer {
         self.event(ts_ms, Event::Frame(frame))
     }
 
-    /// Passes the addresses and markers logged so far through `redact`. Only this ever changes a written line.
+    /// Passes the addresses, markers and steps logged so far through `redact`. Only this ever changes a written line.
     pub fn rewrite_text(&mut self, redact: &dyn Fn(&str) -> String) -> Result<()> {
         let path = self.folder.join(LOG);
         let old = fs::read(&path).at(&path)?;
@@ -117,6 +124,13 @@ impl Writer {
         }
         if new != old {
             self.log = replace(&path, &new)?;
+        }
+
+        let old = Step::stored(&self.folder)?;
+        let mut new = old.clone();
+        new.iter_mut().flat_map(Step::texts).for_each(|text| *text = redact(text));
+        if new != old {
+            replace(&self.folder.join(STEPS), &new.iter().flat_map(line).collect::<Vec<_>>())?;
         }
         Ok(())
     }

@@ -1,11 +1,12 @@
 use tabwright_pixels::Rect;
 
-use super::timeline::LEAD;
+use super::pacing::LEAD;
 use super::{Camera, Marker, Timeline};
 
 const FADE: f64 = 0.12;
-/// A caption that has been read goes after this long, if no other has replaced it.
+/// A caption that no other replaces stays this long, and this long after the last thing that it tells of.
 const LINGER: f64 = 6.0;
+const AFTERWARDS: f64 = 1.5;
 
 /// A marker's text and how long it stays.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,7 +36,7 @@ impl Caption {
     }
 }
 
-pub(super) fn reading_time(marker: &Marker) -> f64 {
+pub(crate) fn reading_time(marker: &Marker) -> f64 {
     // A character of three bytes or more, as in Chinese, says about as much as a syllable.
     let text = marker.label.chars().chain(marker.note.iter().flat_map(|note| note.chars()));
     let letters: f64 = text.map(|c| if c.len_utf8() > 2 { 2.0 } else { 1.0 }).sum();
@@ -45,7 +46,15 @@ pub(super) fn reading_time(marker: &Marker) -> f64 {
 pub fn cues(timeline: &Timeline) -> Vec<Cue> {
     let next = timeline.markers.iter().skip(1).map(|next| next.at).chain([timeline.seconds]);
     let cue = |(marker, next): (&Marker, f64)| {
-        let end = marker.at + reading_time(marker).max(LINGER);
+        let Timeline { actions, shots, .. } = timeline;
+        let last_action = actions[..actions.partition_point(|action| action.at < next)]
+            .last()
+            .map_or(0.0, |action| action.until);
+        let last_change = shots[..shots.partition_point(|shot| shot.at < next)]
+            .last()
+            .map_or(0.0, |shot| shot.at);
+        let end = (marker.at + reading_time(marker).max(LINGER))
+            .max(last_action.max(last_change) + AFTERWARDS);
         // A short gap between two captions would look like a flicker.
         let end = if next < end + 1.5 { next } else { end };
         Cue { start: marker.at, end, label: marker.label.clone(), note: marker.note.clone() }

@@ -23,6 +23,12 @@ const BT709: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -c
 const TO_RGB: &str =
     "scale=in_color_matrix=bt709:in_range=tv:flags=accurate_rnd+full_chroma_int,format=bgra";
 
+/// Of narration, which has one channel of 16 bits.
+pub const SAMPLE_RATE: u32 = 48_000;
+/// A playlist could make ffmpeg read other files, or the network.
+const SOUND_FILES: &str =
+    "-protocol_whitelist file -format_whitelist wav,mp3,ogg,flac,aiff,mov,aac,matroska";
+
 /// The ffmpeg program.
 #[derive(Debug, Clone)]
 pub struct Ffmpeg(PathBuf);
@@ -61,17 +67,19 @@ impl Ffmpeg {
 
     fn command(&self, args: &str) -> FfmpegCommand {
         let mut command = FfmpegCommand::new_with_path(&self.0);
-        command.args(["-v", "error", "-y"]).args(args.split(' '));
+        command.args(["-hide_banner", "-v", "error", "-y"]).args(args.split(' '));
         command
     }
 
     /// Starts to encode frames to `video`. `extra` is the palette for a GIF, and otherwise the chapters.
+    /// `sound` is a file of raw samples.
     pub(super) fn encode(
         &self,
         format: Format,
         size: [usize; 2],
         fps: u32,
         extra: &Path,
+        sound: Option<&Path>,
         video: &Path,
     ) -> Result<(Process, Frames)> {
         let mut command = self.command("-probesize 32 -fpsprobesize 0 -threads 1 -f ivf -i pipe:0");
@@ -93,11 +101,19 @@ impl Ffmpeg {
                 ),
             ),
         };
-        command.args(["-f", input, "-i"]).arg(file(extra)).args(output.split(' '));
+        command.args(["-f", input, "-i"]).arg(file(extra));
+        if let Some(sound) = sound {
+            command
+                .args(format!("-f s16le -ar {SAMPLE_RATE} -ac 1 -i").split(' '))
+                .arg(file(sound));
+            let codec = if format == Format::Mp4 { "aac" } else { "libopus" };
+            command.args(format!("-map 0:v -map 2:a -c:a {codec} -b:a 96k").split(' '));
+        }
+        command.args(output.split(' '));
         command.args([
             "-fps_mode",
             "passthrough",
-            "-enc_time_base",
+            "-enc_time_base:v",
             &format!("1/{fps}"),
             "-f",
             format.extension(),
@@ -106,6 +122,16 @@ impl Ffmpeg {
         let mut process = Process::spawn(command)?;
         let frames = Frames::new(&mut process, size, fps)?;
         Ok((process, frames))
+    }
+
+    /// Writes up to `seconds` of a sound file as raw samples, without the silence at its start.
+    pub(super) fn decode_sound(&self, sound: &Path, samples: &Path, seconds: f64) -> Result<()> {
+        let mut command = self.command(&format!("{SOUND_FILES} -i"));
+        let output = format!(
+            "-vn -af silenceremove=start_periods=1:start_threshold=-50dB -t {seconds} -f s16le -ar {SAMPLE_RATE} -ac 1"
+        );
+        command.arg(file(sound)).args(output.split(' ')).arg(file(samples));
+        Process::spawn(command)?.finish()
     }
 
     /// Converts JPEG files, scaled down to lie `within` a width and a height.

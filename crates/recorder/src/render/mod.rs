@@ -1,34 +1,39 @@
-//! Draws a recording's plan and encodes it, in one pass.
+//! Makes a video, a still or a guide of a recording.
 
+mod cards;
 mod compositor;
 mod ffmpeg;
+mod guide;
+mod job;
+mod narration;
 mod overlays;
 mod pages;
+mod panels;
 mod scene;
 mod sheet;
 mod subtitles;
 mod text;
+mod tracking;
+mod video;
 
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 
 use compositor::Compositor;
 pub(crate) use ffmpeg::Plain;
 pub use ffmpeg::{Ffmpeg, X264};
+use job::Take;
+pub(crate) use job::{Job, Product};
+use pages::Pages;
 use serde::Serialize;
-use sheet::Sheet;
 use tabwright_pixels::Picture;
+use video::Video;
 
+use crate::edits::{Edits, Film};
 use crate::error::At;
-use crate::format::{Recording, Status};
 use crate::options::{Format, Options};
-use crate::plan::{self, Timeline};
 use crate::{Error, Result};
-
-/// How many frames may be drawn ahead of the encoder.
-const AHEAD: usize = 3;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Rendered {
@@ -64,135 +69,71 @@ pub fn render(
     ffmpeg: &Ffmpeg,
     progress: Progress,
 ) -> Result<Rendered> {
-    options.validate()?;
-    let Recording { summary, entries, mut warnings } = Recording::read(folder)?;
-    if summary.status == Status::Recording {
-        return Err(Error::Running(summary.header.recording_id));
-    }
-    let timeline = Timeline::new(&entries, summary.duration_ms, options).ok_or_else(|| {
-        Error::damaged(folder, "this recording has no frames, so there is nothing to render")
-    })?;
-    drop(entries);
-    let cues = plan::cues(&timeline);
-    let fps = options.frame_rate();
-    let count = ((timeline.seconds * f64::from(fps)).round() as u64).max(2);
-    let seconds = |frame: u64| frame as f64 / f64::from(fps);
-
-    let video = std::path::absolute(video).at(video)?;
-    let parent = video.parent().unwrap_or(&video);
-    fs::create_dir_all(parent).at(parent)?;
-    let scratch = tempfile::Builder::new().prefix(".render-").tempdir_in(parent).at(parent)?;
-    let [draft, extra, draft_srt, draft_sheet] =
-        ["video", "extra", "srt", "sheet"].map(|name| scratch.path().join(name));
-
-    let mut compositor = Compositor::new(folder, &timeline, &cues, options);
-    let mut sheet = Sheet::new(&timeline, fps.into(), count);
-    if options.format == Format::Gif {
-        let mut frame = Picture::default();
-        for (index, number) in sheet.frames.clone().into_iter().enumerate() {
-            let state = compositor.state(seconds(number))?;
-            compositor.draw(state, &mut frame)?;
-            sheet.add(index, &frame, seconds(number), &mut compositor.text);
-        }
-        ffmpeg.palette(&sheet.picture, &extra)?;
-    } else {
-        fs::write(
-            &extra,
-            subtitles::chapters(&cues, summary.header.name.as_deref(), seconds(count)),
-        )
-        .at(&extra)?;
-    }
-
-    let (mut encoder, frames) =
-        ffmpeg.encode(options.format, timeline.size, fps, &extra, &draft)?;
-    let sent = std::thread::scope(|scope| {
-        let sent = feed(scope, frames, &mut compositor, &mut sheet, count, options, progress);
-        if sent.is_err() {
-            encoder.kill();
-        }
-        sent
-    })?;
-    encoder.finish()?;
-
-    let (found, last) = ffmpeg.measure(&draft)?;
-    if found != sent || (last - seconds(count - 1)).abs() > 0.05 {
-        let wanted = seconds(count - 1);
-        return Err(Error::Ffmpeg(format!(
-            "its file has {found} frames up to {last:.2} s, not {sent} up to {wanted:.2} s"
-        )));
-    }
-    fs::write(&draft_srt, subtitles::srt(&cues)).at(&draft_srt)?;
-    let jpeg =
-        sheet.picture.to_bitmap().to_jpeg().map_err(|error| Error::damaged(&draft_sheet, error))?;
-    fs::write(&draft_sheet, jpeg).at(&draft_sheet)?;
-
-    let bytes = fs::metadata(&draft).at(&draft)?.len();
-    let [srt_path, contact_sheet_path] = companions(&video);
-    for (draft, path) in
-        [(&draft, &video), (&draft_srt, &srt_path), (&draft_sheet, &contact_sheet_path)]
-    {
-        fs::rename(draft, path).at(path)?;
-    }
-    warnings.extend(compositor.warnings());
-    let ([width, height], duration_ms) = (timeline.size, count * 1000 / u64::from(fps));
-    Ok(Rendered {
-        video_path: video,
-        srt_path,
-        contact_sheet_path,
-        duration_ms,
-        width,
-        height,
-        bytes,
-        warnings,
-    })
+    let Take { board, name, mut warnings } = Take::read(folder, options)?;
+    let film = Film::new(&board, &Edits::default(), options)?;
+    let compositor =
+        Compositor::new(&film, Pages::new(folder, &film, &mut || true)?, None, options);
+    let unedited = Video {
+        film: &film,
+        narration: None,
+        title: name.as_deref(),
+        options,
+        fps: options.frame_rate(),
+    };
+    let rendered =
+        unedited.write(compositor, &std::path::absolute(video).at(video)?, ffmpeg, progress)?;
+    warnings.extend(rendered.warnings);
+    Ok(Rendered { warnings, ..rendered })
 }
 
-/// Draws the frames that differ while a second thread pipes them to ffmpeg. Returns how many that was.
-fn feed<'scope>(
-    scope: &'scope std::thread::Scope<'scope, '_>,
-    mut frames: ffmpeg::Frames,
-    compositor: &mut Compositor,
-    sheet: &mut Sheet,
-    count: u64,
-    options: &Options,
-    progress: Progress,
-) -> Result<u64> {
-    let (send, drawn) = mpsc::channel::<(u64, Picture)>();
-    let (recycle, spare) = mpsc::channel();
-    for _ in 0..AHEAD {
-        let _ = recycle.send(Picture::default());
-    }
-    scope.spawn(move || {
-        for (number, frame) in drawn {
-            if frames.write(number, &frame).is_err() {
-                break;
-            }
-            let _ = recycle.send(frame);
-        }
-    });
+/// Where the subtitles go if the user has their own.
+fn spare_srt_path(video: &Path) -> PathBuf {
+    video.with_extension("tabwright.srt")
+}
 
-    let fps = u64::from(options.frame_rate());
-    let (mut sent, mut last) = (0, None);
-    for number in 0..count {
-        if progress(number, count).is_break() {
-            return Err(Error::Cancelled);
+impl Product {
+    /// Where it goes unless a path is given.
+    pub(crate) fn default_path(&self, folder: &Path, format: Format) -> PathBuf {
+        match self {
+            Self::Video => default_path(folder, format),
+            Self::Draft => folder.join("draft").with_extension(format.extension()),
+            Self::Still(_) => folder.join("still.jpg"),
+            Self::Guide => folder.join("guide.md"),
         }
-        let time = number as f64 / fps as f64;
-        let state = compositor.state(time)?;
-        let still = sheet.frames.iter().position(|&frame| frame == number);
-        // Players seek badly across long gaps, and take the last frame's length from the gap before it.
-        let due = options.constant_rate || still.is_some() || number + 2 >= count;
-        if !due && last.is_some_and(|(at, shown)| shown == state && number < at + fps) {
-            continue;
-        }
-        // With no frame to come back, ffmpeg has ended; its exit status says why.
-        let Ok(mut frame) = spare.recv() else { break };
-        compositor.draw(state, &mut frame)?;
-        if let Some(index) = still {
-            sheet.add(index, &frame, time, &mut compositor.text);
-        }
-        let _ = send.send((number, frame));
-        (sent, last) = (sent + 1, Some((number, state)));
     }
-    Ok(sent)
+
+    /// What else may be written when it is written to `path`.
+    pub(crate) fn companions(&self, path: &Path) -> Vec<PathBuf> {
+        match self {
+            Self::Video | Self::Draft => {
+                companions(path).into_iter().chain([spare_srt_path(path)]).collect()
+            }
+            Self::Still(_) => Vec::new(),
+            Self::Guide => vec![guide::pictures_folder(path)],
+        }
+    }
+}
+
+/// Deletes all that renders have put in a recording's folder when given no path.
+pub(crate) fn remove_renders(folder: &Path) {
+    for product in [Product::Video, Product::Draft, Product::Still(String::new()), Product::Guide] {
+        for made in Format::ALL.map(|format| product.default_path(folder, format)) {
+            for path in product.companions(&made).iter().chain([&made]) {
+                let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+            }
+        }
+    }
+}
+
+fn jpeg_of(picture: &Picture, path: &Path) -> Result<Vec<u8>> {
+    picture.to_bitmap().to_jpeg().map_err(|error| Error::damaged(path, error))
+}
+
+/// Writes a file whole or not at all, with any folders that it needs. It is for others to read, as a video is.
+fn save(path: &Path, contents: &[u8]) -> Result<()> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent).at(parent)?;
+    let scratch = tempfile::Builder::new().prefix(".render-").tempdir_in(parent).at(parent)?;
+    let draft = scratch.path().join("draft");
+    fs::write(&draft, contents).and_then(|()| fs::rename(&draft, path)).at(path)
 }

@@ -1,4 +1,4 @@
-//! What is drawn over the camera's view: the cursor and the captions.
+//! What is drawn over the camera's view: the cursor, the keys of a chord, and the captions.
 
 use tabwright_pixels::{Picture, Rect, Shape, Sprite};
 
@@ -11,7 +11,7 @@ const ARROW: [[f64; 2]; 7] =
     [[0., 0.], [0., 24.], [5.8, 18.6], [9.8, 27.6], [13.6, 26.], [9.7, 17.2], [17.2, 17.2]];
 
 /// How large a 1080p video's pixel is in a video of this size.
-fn unit([width, height]: [usize; 2]) -> f64 {
+pub fn unit([width, height]: [usize; 2]) -> f64 {
     ((width * height) as f64).sqrt() / 1440.0
 }
 
@@ -45,6 +45,40 @@ pub fn draw_pointer(pointer: &Pointer, frame: &mut Picture) {
     sprite.paint(Shape::Polygon(&outline(0.0)), 2.0 * scale, 1.0, [255; 4]);
     sprite.fill(Shape::Polygon(&outline(0.0)), [16, 18, 24, 255]);
     sprite.blend(frame, x, y, pointer.opacity as f32);
+}
+
+/// A chord as a row of key caps.
+pub fn draw_keys(keys: &[String], video: [usize; 2], text: &mut Typesetter) -> Sprite {
+    let unit = unit(video);
+    let (size, height, gap) = (38.0 * unit, 68.0 * unit, 12.0 * unit);
+    let widths: Vec<f64> = keys
+        .iter()
+        .take(5)
+        .map(|key| (text.set_line(key, size, 300.0 * unit).width + size).max(height))
+        .collect();
+    let mut sprite = Sprite::new(
+        (widths.iter().map(|width| width + gap).sum::<f64>() + gap) as usize,
+        (height + 2.0 * gap) as usize,
+    );
+    sprite.fill(
+        Shape::Rounded(
+            Rect::new(0.0, 0.0, sprite.width() as f64, sprite.height() as f64),
+            22.0 * unit,
+        ),
+        [17, 20, 30, 235],
+    );
+    let mut x = gap;
+    for (key, width) in keys.iter().zip(widths) {
+        let cap = Rect::new(x, gap, width, height);
+        sprite.fill(Shape::Rounded(cap, 12.0 * unit), [168, 174, 188, 255]);
+        let top = Rect { h: height - 5.0 * unit, ..cap };
+        sprite.fill(Shape::Rounded(top, 12.0 * unit), [248, 249, 252, 255]);
+        let label = text.set_line(key, size, 300.0 * unit);
+        let corner = Rect::around(top.centre(), label.width, label.height);
+        text.draw_at(label, &mut sprite, [corner.x, corner.y], [24, 28, 38, 255]);
+        x += width + gap;
+    }
+    sprite
 }
 
 pub struct CaptionStyle {

@@ -1,6 +1,8 @@
-use tabwright_pixels::{Backdrop, Picture, Rect, Resampler, Shape, Sprite};
+use std::ops::Range;
 
-use super::text::{BUILT_IN, Typesetter};
+use tabwright_pixels::{Area, Backdrop, Picture, Rect, Resampler, Shape, Sprite};
+
+use super::text::Typesetter;
 use crate::options::Options;
 use crate::plan::Layout;
 
@@ -19,6 +21,8 @@ pub struct Scene {
     /// Scene pixels to a CSS pixel.
     scale: f64,
     shrunk: Option<Picture>,
+    /// The rows from this one to the end of the page, before its corners were rounded.
+    square_corners: Option<(usize, Picture)>,
 }
 
 impl Scene {
@@ -62,6 +66,7 @@ impl Scene {
             page,
             window: options.window.then_some(backdrop),
             scale,
+            square_corners: None,
             shrunk: (page_size != frame).then(|| Picture::new(page_size[0], page_size[1])),
         }
     }
@@ -75,20 +80,29 @@ impl Scene {
         Rect::new(rect.x * x, rect.y * y, rect.w * x, rect.h * y)
     }
 
-    pub fn show_page(&mut self, page: &Picture, resampler: &mut Resampler) {
-        if let Some(shrunk) = &mut self.shrunk {
-            resampler.resample(
-                page,
-                Rect::new(0.0, 0.0, page.width() as f64, page.height() as f64),
-                shrunk,
-            );
-            self.picture.copy(shrunk, shrunk.area(), self.page.x as usize, self.page.y as usize);
-        } else {
-            self.picture.copy(page, page.area(), self.page.x as usize, self.page.y as usize);
+    /// Returns the rows of the scene that this has changed.
+    pub fn show_page(&mut self, page: &Picture, resampler: &mut Resampler) -> Option<Range<usize>> {
+        let (x, y) = (self.page.x as usize, self.page.y as usize);
+        let shrunk = self.shrunk.as_mut().map(|shrunk| {
+            resampler.resample(page, page.area().into(), shrunk);
+            &*shrunk
+        });
+        let page = shrunk.unwrap_or(page);
+        // Rounding would otherwise count as a change of the page's lower corners.
+        if let Some((top, corners)) = &self.square_corners {
+            self.picture.copy(corners, corners.area(), 0, *top);
         }
+        let changed = self.picture.update(page, x, y);
         if let Some(backdrop) = &self.window {
+            let top = (self.page.bottom() - backdrop.radius - 8.0).max(self.page.y) as usize & !1;
+            let band = Area { top, bottom: self.page.bottom() as usize + 2, ..self.picture.area() };
+            let (_, corners) = self
+                .square_corners
+                .get_or_insert_with(|| (top, Picture::new(band.width(), band.height())));
+            corners.copy(&self.picture, band, 0, 0);
             backdrop.round_corners(&mut self.picture);
         }
+        changed
     }
 
     /// Draws the title bar. Its corners are rounded by the next [`Self::show_page`].
@@ -115,18 +129,7 @@ impl Scene {
         let outline = Rect::new(0.0, 0.0, field.width() as f64, field.height() as f64);
         field.fill(Shape::Rounded(outline, 8.0 * scale), [255; 4]);
         let address = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
-        let mut letters = address.chars().count().min(160);
-        let block = loop {
-            let mut shown: String = address.chars().take(letters).collect();
-            if shown.len() < address.len() {
-                shown.push('…');
-            }
-            let block = text.set(&[(&shown, 13.5 * scale)], BUILT_IN, 4000.0 * scale);
-            if block.width < width - 20.0 * scale || letters == 0 {
-                break block;
-            }
-            letters = letters * 9 / 10;
-        };
+        let block = text.set_line(address, 13.5 * scale, width - 20.0 * scale);
         text.draw(block, &mut field, [60, 66, 80, 255]);
         let x = (bar.centre()[0] - outline.w / 2.0).max(bar.x + 84.0 * scale);
         field.blend(

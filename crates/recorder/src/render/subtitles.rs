@@ -1,6 +1,7 @@
 //! Markers as SRT subtitles and as chapters.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use crate::plan::Cue;
 
@@ -35,6 +36,31 @@ pub fn srt(cues: &[Cue]) -> String {
         srt.push('\n');
     }
     srt
+}
+
+/// A JPEG comment with the checksum of some subtitles. An SRT file has no place for a mark of its own.
+fn comment_on(srt: &[u8]) -> Vec<u8> {
+    let words = format!("tabwright subtitles {:08x}", crc32fast::hash(srt));
+    [&[0xff, 0xfe, 0, words.len() as u8 + 2], words.as_bytes()].concat()
+}
+
+/// The contact sheet `jpeg`, saying which subtitles were written with it.
+pub fn vouching_for(srt: &str, jpeg: &[u8]) -> Vec<u8> {
+    // The comment must follow the JFIF header, which is the first segment.
+    let header = jpeg
+        .get(4..6)
+        .map_or(0, |length| 4 + usize::from(u16::from_be_bytes([length[0], length[1]])));
+    let (start, rest) = jpeg.split_at(header.min(jpeg.len()));
+    [start, &comment_on(srt.as_bytes()), rest].concat()
+}
+
+/// Whether writing `new` to `path` would lose something: a file that the contact sheet beside it does not vouch for.
+pub fn is_users(path: &Path, new: &str, sheet: &Path) -> bool {
+    let Ok(old) = std::fs::read(path) else { return path.exists() };
+    let (comment, sheet) = (comment_on(&old), std::fs::read(sheet).unwrap_or_default());
+    !old.is_empty()
+        && old != new.as_bytes()
+        && !sheet.windows(comment.len()).take(64).any(|bytes| bytes == comment)
 }
 
 /// A file in ffmpeg's metadata format.

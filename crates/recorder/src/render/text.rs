@@ -19,7 +19,7 @@ pub struct Typesetter {
     pub missing: BTreeSet<char>,
 }
 
-/// Centred lines of text.
+/// Lines of text.
 pub struct Block {
     buffer: Buffer,
     pub width: f64,
@@ -64,8 +64,38 @@ impl Typesetter {
             .map(|(family, _)| family.clone())
     }
 
-    /// Lays out paragraphs, each with its font size, wrapped at `max_width`.
+    /// Lays out centred paragraphs, each with its font size, wrapped at `max_width`.
     pub fn set(&mut self, paragraphs: &[(&str, f64)], family: &str, max_width: f64) -> Block {
+        self.lay_out(paragraphs, family, max_width, Align::Center)
+    }
+
+    pub fn set_left(&mut self, text: &str, size: f64, max_width: f64) -> Block {
+        Block { indent: 0.0, ..self.lay_out(&[(text, size)], BUILT_IN, max_width, Align::Left) }
+    }
+
+    /// One line, cut short if it is wider than `max_width`.
+    pub fn set_line(&mut self, text: &str, size: f64, max_width: f64) -> Block {
+        let mut letters = text.chars().count().min(160);
+        loop {
+            let mut shown: String = text.chars().take(letters).collect();
+            if shown.len() < text.len() {
+                shown.push('…');
+            }
+            let block = self.set_left(&shown.replace(char::is_control, " "), size, 300.0 * size);
+            if block.width < max_width || letters == 0 {
+                return block;
+            }
+            letters = letters * 9 / 10;
+        }
+    }
+
+    fn lay_out(
+        &mut self,
+        paragraphs: &[(&str, f64)],
+        family: &str,
+        max_width: f64,
+        align: Align,
+    ) -> Block {
         let metrics = |size: f64| Metrics::new(size.max(1.0) as f32, (size.max(1.0) * 1.3) as f32);
         let weight = if family == BUILT_IN { Weight::MEDIUM } else { Weight::NORMAL };
         let plain = Attrs::new().family(Family::Name(family)).weight(weight);
@@ -80,7 +110,7 @@ impl Typesetter {
             spans.filter(|span| !span.0.is_empty()),
             &plain,
             Shaping::Advanced,
-            Some(Align::Center),
+            Some(align),
         );
         buffer.shape_until_scroll(&mut self.fonts, false);
 
@@ -96,16 +126,30 @@ impl Typesetter {
             );
         }
         if !missing.is_empty() && self.add_system_fonts() {
-            return self.set(paragraphs, family, max_width);
+            return self.lay_out(paragraphs, family, max_width, align);
         }
         self.missing.extend(missing);
         Block { buffer, width, height, indent: (max_width - width) / 2.0 }
     }
 
     /// Draws a block just set in the middle of `sprite`.
-    pub fn draw(&mut self, mut block: Block, sprite: &mut Sprite, [r, g, b, a]: Rgba) {
-        let left = ((sprite.width() as f64 - block.width) / 2.0 - block.indent).round() as i32;
-        let top = ((sprite.height() as f64 - block.height) / 2.0).round() as i32;
+    pub fn draw(&mut self, block: Block, sprite: &mut Sprite, colour: Rgba) {
+        let corner = [
+            (sprite.width() as f64 - block.width) / 2.0,
+            (sprite.height() as f64 - block.height) / 2.0,
+        ];
+        self.draw_at(block, sprite, corner, colour);
+    }
+
+    /// Draws a block just set, with its top left corner at `x`, `y`.
+    pub fn draw_at(
+        &mut self,
+        mut block: Block,
+        sprite: &mut Sprite,
+        [x, y]: [f64; 2],
+        [r, g, b, a]: Rgba,
+    ) {
+        let (left, top) = ((x - block.indent).round() as i32, y.round() as i32);
         block.buffer.draw(
             &mut self.fonts,
             &mut self.glyphs,

@@ -43,7 +43,6 @@ impl Actor<'_> {
             Missing { missing: String, options: Vec<String> },
             Made { chosen: Vec<String> },
         }
-        let at = SystemTime::now();
         let selected = |options| Deed::Selected { target: control.target(), options };
         if field.kind != FieldKind::Select {
             if !field.is_list && !field.may_open_list {
@@ -52,6 +51,8 @@ impl Actor<'_> {
             let picked = Box::pin(self.pick_from_list(control, field, wanted, attempt)).await?;
             return Ok(picked.map(|(options, confirmation)| selected(options).with(confirmation)));
         }
+        Box::pin(self.show_field_to_audience(control)).await?;
+        let at = SystemTime::now();
         let answer =
             Self::delivered(control.ask::<EngineAnswer<Choice>>("choose", json!([wanted])).await)?;
         let unanswered = Ok(Choice::Made { chosen: wanted.into() });

@@ -135,6 +135,7 @@ impl Actor<'_> {
             /// A slider has been put a step short of it.
             needs_keys: bool,
         }
+        Box::pin(self.show_field_to_audience(control)).await?;
         let at = SystemTime::now();
         let answer =
             Self::delivered(control.ask::<EngineAnswer<Set>>("setValue", json!([value])).await)?;
@@ -162,7 +163,7 @@ impl Actor<'_> {
         let corners =
             self.afterwards(control.ask("corners", json!([]))).await.or_log("measure a field");
         if let Some(corners) = corners.flatten() {
-            self.report_typing(&control.frame, at, corners, 0).await;
+            self.report_typing(control, at, corners, 0).await;
         }
         self.await_field(control, Symptom::SetBack, holds).await
     }

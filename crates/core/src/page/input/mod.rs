@@ -1,5 +1,6 @@
 //! Sending input, and the one retry loop. Each attempt gives a typed reason, so that giving up can say why.
 
+mod audience;
 mod choices;
 mod click;
 mod clipboard;
@@ -34,6 +35,7 @@ use super::{
 };
 use crate::base::{Code, Cutoff, Error, Progress, Result};
 use crate::cdp::{self};
+pub(crate) use audience::Audience;
 pub(crate) use clipboard::Copied;
 pub use deed::{Confirmation, Deed, Doubt, Entered, FilledAs, Input, Performed};
 pub use keyboard::Chord;
@@ -99,6 +101,7 @@ pub(crate) struct Actor<'a> {
     pub page: &'a Arc<Page>,
     pub progress: &'a Progress,
     pub sensitive: &'a dyn SensitiveText,
+    pub audience: Option<&'a dyn Audience>,
 }
 
 impl Actor<'_> {

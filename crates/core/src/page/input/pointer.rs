@@ -134,9 +134,7 @@ impl Actor<'_> {
         let started = SystemTime::now();
         let aimed: Aimed =
             or_retry!(element.ask::<EngineAnswer<_>>("aim", json!([options])).await?.within(frame));
-        if aimed.scrolled_by != 0.0 {
-            self.report(started, &Input::Scroll { dx: 0.0, dy: aimed.scrolled_by });
-        }
+        Box::pin(self.report_approach(started, aimed.scrolled_by)).await;
         let points = frame.to_viewport(aimed.points, true).await?;
         if points.is_err() {
             frame.witness(true).await?;

@@ -120,6 +120,7 @@ impl Actor<'_> {
         text: &str,
         replace: bool,
     ) -> Result<Attempt<Begun>> {
+        Box::pin(self.show_field_to_audience(control)).await?;
         let verdict =
             control.ask::<EngineAnswer<Begun>>("beginTyping", json!([text, replace])).await?;
         let begun = or_retry!(verdict.within(&control.frame));
@@ -131,11 +132,13 @@ impl Actor<'_> {
 
     pub(super) async fn report_typing(
         self,
-        frame: &Arc<Frame>,
+        control: &Element,
         at: SystemTime,
         corners: Vec<FramePosition>,
         chars: usize,
     ) {
+        let (frame, corners) =
+            (&control.frame, Box::pin(self.filmed_corners(control)).await.unwrap_or(corners));
         let measured = self.afterwards(frame.viewport_box(corners)).await.or_log("measure a field");
         self.report(at, &Input::Type { target: measured.flatten().flatten(), chars });
     }
@@ -165,7 +168,7 @@ impl Actor<'_> {
             self.strike(&Chord::parse("Backspace")?).await?;
         }
         let typed = self.afterwards(frame.ask::<Typed>("endTyping", json!([true]))).await?;
-        self.report_typing(frame, at, begun.points, text.chars().count()).await;
+        self.report_typing(control, at, begun.points, text.chars().count()).await;
         let Some(Typed { text: Some(mut holds), .. }) = typed else {
             return Ok(Ok((FilledAs::Given, Confirmation::if_answered(false))));
         };
@@ -264,7 +267,7 @@ impl Actor<'_> {
                 ))
             })
             .await?;
-        self.report_typing(frame, at, begun.points, text.chars().count()).await;
+        self.report_typing(&control, at, begun.points, text.chars().count()).await;
         let entered = typing.entered_in(&field);
         let may_show = matches!(entered, Entered::Text(_));
         let deed_holding =

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -81,6 +81,10 @@ impl Actor<'_> {
                     .map(|_| Reached::Clicked));
             } else if field.disabled {
                 return Ok(Err(Obstacle::Disabled));
+            }
+            Box::pin(self.show_field_to_audience(&control)).await?;
+            if let Some(corners) = Box::pin(self.filmed_corners(&control)).await {
+                self.report_typing(&control, SystemTime::now(), corners, 0).await;
             }
             // From here on the timers that the page sets are followed, and so waited for.
             control.ask::<IgnoredAny>("beginUpload", json!([])).await?;

@@ -7,6 +7,7 @@ import { describe } from "../input/aim.js";
 import { awaitClipboardEvent, copySelection, pasteAtCaret, takeClipboardText } from "../input/clipboard.js";
 import { codeBoxesFrom } from "../input/code-boxes.js";
 import { beginTyping, commit, controlOf, fieldState, fieldText } from "../input/fields.js";
+import { approachField, drawnField } from "../input/filming.js";
 import { disarm, guard } from "../input/guard.js";
 import { beginChoosing, endChoosing, listState, scrollList } from "../input/lists.js";
 import { chooseOptions, setValue, thumbOf } from "../input/native-values.js";
@@ -42,6 +43,13 @@ export const fieldMethods = {
   async fieldLater(id) {
     await nextTask();
     return fieldState(redrawn(id));
+  },
+  /** @param {number} id */
+  approachField: (id) => approachField(elementFor(id)),
+  /** @param {number} id */
+  fieldCorners(id) {
+    const box = drawnField(elementFor(id)).getBoundingClientRect();
+    return box.width > 0 ? cornersOf(box) : null;
   },
   /** @param {number} id @param {string} text @param {boolean} replace */
   async beginTyping(id, text, replace) {

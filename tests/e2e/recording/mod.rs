@@ -1,5 +1,7 @@
 //! Capture in real Chrome, and rendering through the tools and the command line.
 
+mod steps;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
