@@ -19,6 +19,7 @@ const BUNDLES = {
   },
   "site-intel": {
     "adapter-runner.js": ["run.js", "hostFunctions"],
+    "plant-tokens.js": ["plant-tokens.js", "plantTokens"],
   },
 };
 

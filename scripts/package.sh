@@ -20,7 +20,7 @@ try() (
   tabwright demo
   tabwright adapter list | grep github >/dev/null
   tabwright adapter new shop --wasm --origin https://shop.example
-  test -s shop/sdk/wit/v0.1.0/adapter.wit
+  test -s shop/sdk/wit/v0.1.1/adapter.wit
   mkdir browser
   tabwright install --user-data-dir browser
   test -s "$TABWRIGHT_HOME/relay/extension/manifest.json"

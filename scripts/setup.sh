@@ -169,6 +169,7 @@ case "${1:-}" in
     install_npm . "the linters and test packages"
     install_npm tests/apps "Ant Design, AG Grid, MUI and react-select"
     scripts/setup-apps.sh
+    plugin-sdk/setup.sh
     ;;
   demos) install_django ;;
   fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;

@@ -50,11 +50,13 @@ async function apiPage(c, path, { limit, cursor }, query) {
 
 /** @param {Context} c @param {any} issue */
 function summary(c, issue) {
-  const labels = c.expect(issue?.labels, "array", "an issue's labels").map((label) => label.name ?? label);
+  const labels = c
+    .expect(issue?.labels, "array", "an issue's labels")
+    .map((label) => c.expect(label.name ?? label, "string", "a label's name"));
   return {
     number: c.expect(issue.number, "number", "an issue's number"),
     title: c.expect(issue.title, "string", "an issue's title"),
-    state: issue.state,
+    state: c.expect(issue.state, "string", "an issue's state"),
     author: issue.user?.login,
     labels: labels.length ? labels : undefined,
     pull_request: issue.pull_request ? true : undefined,
@@ -84,26 +86,36 @@ async function siteSearch(c, q, { limit, cursor = "1:0" }) {
     const { payload } = (await c.request("/search", options)).json();
     const found = payload?.blackbirdSearchRoute ?? payload;
     const results = c.expect(found?.results, "array", "the search results");
+    if (found.logged_in === false) c.fail("login_required", "GitHub searched as for a visitor");
+    // A query that GitHub cannot read comes back as no results, with the reason beside them.
+    if (found.errors?.length) c.fail("site_error", `GitHub's search said: ${JSON.stringify(found.errors)}`);
     const taken = results.slice(skip, skip + limit - items.length);
     items.push(...taken.map((result) => siteSummary(c, result)));
     skip += taken.length;
     if (skip >= results.length) [page, skip] = [page + 1, 0];
     const more = results.length > 0 && page <= c.expect(found.page_count, "number", "the search's page count");
     if (!more || items.length === limit) {
-      return { items, total: found.result_count, next_cursor: more ? `${page}:${skip}` : undefined };
+      return {
+        items,
+        total: c.expect(found.result_count, "number", "the search's count"),
+        next_cursor: more ? `${page}:${skip}` : undefined,
+      };
     }
   }
 }
 
 /** @param {Context} c @param {any} result */
 function siteSummary(c, result) {
-  const { owner_login, name } = c.expect(result?.repo?.repository, "object", "a result's repository");
+  const repository = c.expect(result?.repo?.repository, "object", "a result's repository");
+  const names = [repository.owner_login, repository.name].map((name) =>
+    c.expect(name, "string", "a repository's name"),
+  );
   const title = c.expect(result.hl_title, "string", "a result's title");
   return {
-    repo: `${owner_login}/${name}`,
+    repo: names.join("/"),
     number: c.expect(result.number, "number", "a result's number"),
     title: new DOMParser().parseFromString(title, "text/html").body.textContent,
-    state: result.state,
+    state: c.expect(result.state, "string", "a result's state"),
     author: result.author_name,
     pull_request: result.issue?.issue?.pull_request_id ? true : undefined,
   };
@@ -115,7 +127,12 @@ async function siteIssue(c, path) {
   if (/\/pull\/\d+/.test(reply.url)) c.fail("site_error", `${path} is a pull request`, STORE_TOKEN);
   const embedded = reply.html().querySelector('script[data-target="react-app.embeddedData"]')?.textContent;
   const { payload } = JSON.parse(c.expect(embedded, "string", "the issue page's embedded data"));
-  const issue = c.expect(payload?.preloadedQueries?.[0]?.result?.data?.repository?.issue, "object", "the issue");
+  // GitHub has served both, and a page may preload other queries first.
+  const queries = [
+    payload?.issueViewerRoute,
+    ...(payload?.preloadedQueries ?? []).map((/** @type {any} */ query) => query.result),
+  ];
+  const issue = c.expect(queries.map((query) => query?.data?.repository?.issue).find(Boolean), "object", "the issue");
   const labels = c.expect(issue.labels?.edges, "array", "the issue's labels").map((edge) => edge.node);
   return { ...issue, labels, state: issue.state?.toLowerCase(), user: issue.author, html_url: reply.url };
 }
@@ -139,7 +156,7 @@ export default {
       return { ...found, items: found.items.map((item) => ({ ...item, repo: undefined })) };
     }
     const query = { state, labels: labels.join(",") || undefined };
-    for (let { cursor } = params; ; ) {
+    for (let { cursor } = params; ;) {
       const { data, next_cursor } = await apiPage(c, `/repos${repo}/issues`, { ...params, cursor }, query);
       const issues = c.expect(data, "array", "the issues").filter((issue) => !issue.pull_request);
       if (issues.length || !next_cursor) return { items: issues.map((issue) => summary(c, issue)), next_cursor };
@@ -166,7 +183,10 @@ export default {
       !c.credentials.github_pat && (await signedIn(c))
         ? { number: params.number, ...(await siteIssue(c, path)) }
         : (await api(c, `/repos${path}`)).json();
-    return { ...written(c, issue), body: issue.body ?? "" };
+    return {
+      ...written(c, issue),
+      body: issue.body === null ? "" : c.expect(issue.body, "string", "the issue's body"),
+    };
   },
 
   async "list-comments"(params, c) {

@@ -12,7 +12,9 @@ const base = (account) => `/mail/u/${account ?? location.pathname.match(/^\/mail
 
 /** @param {Context} c @param {string} id */
 function checked(c, id) {
-  return /^[\da-f]+$/i.test(id) ? id : c.fail("invalid_arguments", `${JSON.stringify(id)} is not a hexadecimal Gmail id`);
+  return /^[\da-f]+$/i.test(id)
+    ? id
+    : c.fail("invalid_arguments", `${JSON.stringify(id)} is not a hexadecimal Gmail id`);
 }
 
 /** @param {ParentNode} root @param {string} selector */
@@ -27,7 +29,10 @@ function linesOf(element) {
   for (const junk of copy.querySelectorAll("style, script")) junk.remove();
   for (const block of copy.querySelectorAll("br, p, div, tr, li, h1, h2, h3")) block.after("\n");
   const lines = (copy.textContent ?? "").split("\n").map((line) => line.trim());
-  return lines.join("\n").replace(/\n{3,}/g, "\n\n").trim();
+  return lines
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
 }
 
 /** @param {Context} c @param {string} path @param {RequestOptions} [options] */
@@ -63,7 +68,8 @@ function addresses(c, list) {
   const each = list.match(/(?:"[^"]*"|[^,])+/g) ?? [""];
   const parsed = each.map((entry) => {
     const [, name = "", address = entry.trim()] = entry.trim().match(/^"?(.*?)"?\s*<([^<>]*)>$/) ?? [];
-    if (!/^[!-~]+@[!-~]+$/.test(address)) c.fail("invalid_arguments", `${JSON.stringify(entry)} is not an email address`);
+    if (!/^[!-~]+@[!-~]+$/.test(address))
+      c.fail("invalid_arguments", `${JSON.stringify(entry)} is not an email address`);
     const words = encodedWords(name);
     return name ? `${words === name ? JSON.stringify(name) : words} <${address}>` : address;
   });
@@ -87,7 +93,9 @@ function raw(c, { to, cc, subject, body }, more) {
   };
   const head = Object.entries(headers).flatMap(([name, value]) => (value ? [`${name}: ${value}\r\n`] : []));
   const text = base64(body.replace(/\r?\n/g, "\r\n")).replace(/.{76}/g, "$&\r\n");
-  return base64(`${head.join("")}\r\n${text}`).replaceAll("+", "-").replaceAll("/", "_");
+  return base64(`${head.join("")}\r\n${text}`)
+    .replaceAll("+", "-")
+    .replaceAll("/", "_");
 }
 
 /** @param {Context} c @param {any} message */
@@ -125,8 +133,12 @@ export default {
     const reply = await c.request(`${base(account)}/feed/atom${label ? `/${encodeURIComponent(label)}` : ""}`);
     const feed = new DOMParser().parseFromString(reply.text, "text/xml");
     const total = Number(c.expect(textAt(feed, "feed > fullcount"), "string", "the feed's unread count"));
+    if (total > 0) c.expect(textAt(feed, "entry"), "string", "the feed's first entry");
     const items = [...feed.querySelectorAll("entry")].map((entry) => {
-      const id = entry.querySelector("link")?.getAttribute("href")?.match(/message_id=(\w+)/)?.[1];
+      const id = entry
+        .querySelector("link")
+        ?.getAttribute("href")
+        ?.match(/message_id=(\w+)/)?.[1];
       return {
         id: c.expect(id, "string", "an entry's id"),
         from: textAt(entry, "author > email"),
@@ -173,7 +185,8 @@ export default {
 
   async "list-labels"(_, c) {
     const { labels } = await api(c, "/labels");
-    return { items: c.expect(labels, "array", "the labels").map(({ id, name }) => ({ id, name })) };
+    const items = c.expect(labels, "array", "the labels");
+    return { items: items.map(({ id, name }) => ({ id: c.expect(id, "string", "a label's id"), name })) };
   },
 
   async "create-draft"(mail, c) {
@@ -196,7 +209,8 @@ export default {
   },
 
   async "update-message"({ message_id, add_labels: addLabelIds, remove_labels: removeLabelIds }, c) {
-    if (!addLabelIds?.length && !removeLabelIds?.length) c.fail("invalid_arguments", "Give add_labels or remove_labels");
+    if (!addLabelIds?.length && !removeLabelIds?.length)
+      c.fail("invalid_arguments", "Give add_labels or remove_labels");
     const json = { addLabelIds, removeLabelIds };
     return written(c, await api(c, `/messages/${checked(c, message_id)}/modify`, { json }));
   },

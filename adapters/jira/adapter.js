@@ -46,6 +46,12 @@ function toDocument(text) {
   return { type: "doc", version: 1, content: text.split(/\r?\n/).map(paragraph) };
 }
 
+/** @param {Context} c @param {any} document */
+function checkedDocument(c, document) {
+  c.expect(document?.content, "array", "a text's content");
+  return document;
+}
+
 /** @param {any} node @returns {string} */
 function toText(node) {
   if (!node) return "";
@@ -63,7 +69,7 @@ function toText(node) {
 const summary = (c, issue) => ({
   key: c.expect(issue?.key, "string", "an issue's key"),
   summary: c.expect(issue.fields?.summary, "string", "an issue's summary"),
-  status: issue.fields.status?.name,
+  status: c.expect(issue.fields.status?.name, "string", "an issue's status"),
   type: issue.fields.issuetype?.name,
   priority: issue.fields.priority?.name,
   assignee: issue.fields.assignee?.displayName,
@@ -84,7 +90,11 @@ async function change(c, key, rest, options) {
 
 /** @param {any} params */
 function fieldsOf({ summary, description, fields }) {
-  return { ...fields, ...(summary && { summary }), ...(description != null && { description: toDocument(description) }) };
+  return {
+    ...fields,
+    ...(summary && { summary }),
+    ...(description != null && { description: toDocument(description) }),
+  };
 }
 
 /** @type {import("../../plugin-sdk/js/tabwright").Adapter} */
@@ -93,6 +103,7 @@ export default {
     const json = { jql, fields: FIELDS, maxResults: limit, nextPageToken: cursor };
     const data = (await api(c, "/search/jql", { json })).json();
     const items = c.expect(data.issues, "array", "the issues").map((issue) => summary(c, issue));
+    if (data.isLast === false) c.expect(data.nextPageToken, "string", "the next page's token");
     return { items, next_cursor: data.nextPageToken ?? undefined };
   },
 
@@ -106,7 +117,7 @@ export default {
       ...link(c, issue.key),
       reporter: reporter?.displayName,
       labels: labels?.length ? labels : undefined,
-      description: toText(description),
+      description: description == null ? "" : toText(checkedDocument(c, description)),
     };
   },
 
@@ -114,28 +125,42 @@ export default {
     page(c, `/issue/${checked(c, params.issue_key)}/comment`, params, "comments", (comment) => ({
       author: comment.author?.displayName,
       created: comment.created,
-      body: toText(c.expect(comment.body, "object", "a comment's body")),
+      body: toText(checkedDocument(c, comment.body)),
     })),
 
-  "list-projects": (params, c) => page(c, "/project/search", params, "values", ({ key, name }) => ({ key, name })),
+  "list-projects": (params, c) =>
+    page(c, "/project/search", params, "values", ({ key, name }) => ({
+      key: c.expect(key, "string", "a project's key"),
+      name,
+    })),
 
   "list-issue-types": (params, c) =>
-    page(c, `/issue/createmeta/${checked(c, params.project_key)}/issuetypes`, params, "issueTypes", (type) => type.name),
+    page(c, `/issue/createmeta/${checked(c, params.project_key)}/issuetypes`, params, "issueTypes", (type) =>
+      c.expect(type.name, "string", "a type's name"),
+    ),
 
   async "list-transitions"({ issue_key }, c) {
     const { transitions } = (await api(c, `/issue/${checked(c, issue_key)}/transitions`)).json();
     const items = c.expect(transitions, "array", "the transitions");
-    return { items: items.map(({ id, name, to }) => ({ id, name, to: to?.name })) };
+    return {
+      items: items.map(({ id, name, to }) => ({ id: c.expect(id, "string", "a transition's id"), name, to: to?.name })),
+    };
   },
 
   async "create-issue"(params, c) {
-    const fields = { ...fieldsOf(params), project: { key: params.project_key }, issuetype: { name: params.issue_type } };
+    const fields = {
+      ...fieldsOf(params),
+      project: { key: params.project_key },
+      issuetype: { name: params.issue_type },
+    };
     const { key } = (await api(c, "/issue", { json: { fields } })).json();
     return link(c, c.expect(key, "string", "the new issue's key"));
   },
 
   async "create-comment"({ issue_key, body }, c) {
-    const { id } = (await api(c, `/issue/${checked(c, issue_key)}/comment`, { json: { body: toDocument(body) } })).json();
+    const { id } = (
+      await api(c, `/issue/${checked(c, issue_key)}/comment`, { json: { body: toDocument(body) } })
+    ).json();
     return { id: c.expect(id, "string", "the comment's id"), ...link(c, issue_key) };
   },
 

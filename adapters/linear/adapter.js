@@ -45,14 +45,21 @@ async function graphql(c, query, variables) {
 function page(c, connection, pick) {
   const items = c.expect(connection?.nodes, "array", "the list").map(pick);
   const { hasNextPage, endCursor } = c.expect(connection.pageInfo, "object", "the list's pageInfo");
-  return { items, next_cursor: hasNextPage ? endCursor : undefined };
+  const hasMore = c.expect(hasNextPage, "boolean", "the list's hasNextPage");
+  return { items, next_cursor: hasMore ? c.expect(endCursor, "string", "the list's cursor") : undefined };
+}
+
+/** `node`, which must have text in each of `fields`. @param {Context} c @param {any} node @param {string[]} fields */
+function withText(c, node, fields) {
+  for (const field of fields) c.expect(node?.[field], "string", `an item's ${field}`);
+  return node;
 }
 
 /** @param {Context} c @param {any} issue */
 const summary = (c, issue) => ({
   id: c.expect(issue?.identifier, "string", "an issue's identifier"),
-  title: issue.title,
-  state: issue.state?.name,
+  title: c.expect(issue.title, "string", "an issue's title"),
+  state: c.expect(issue.state?.name, "string", "an issue's state"),
   assignee: issue.assignee?.name,
   priority: issue.priority || undefined,
 });
@@ -104,22 +111,24 @@ export default {
     const { items: comments, next_cursor } = page(c, issue.comments, ({ user, createdAt, body }) => ({
       author: user?.name,
       created: createdAt,
-      body,
+      body: c.expect(body, "string", "a comment's body"),
     }));
-    return { ...head, team_id: issue.team?.id, description: issue.description ?? "", comments, next_cursor };
+    const description =
+      issue.description === null ? "" : c.expect(issue.description, "string", "the issue's description");
+    return { ...head, team_id: issue.team?.id, description, comments, next_cursor };
   },
 
   async "list-teams"({ limit, cursor }, c) {
     const query = `query($limit: Int, $cursor: String) {
       teams(first: $limit, after: $cursor) { nodes { id key name } ${PAGE} } }`;
-    return page(c, (await graphql(c, query, { limit, cursor })).teams, (team) => team);
+    return page(c, (await graphql(c, query, { limit, cursor })).teams, (team) => withText(c, team, ["id", "name"]));
   },
 
   async "list-states"({ team_id, limit, cursor }, c) {
     const query = `query($filter: WorkflowStateFilter, $limit: Int, $cursor: String) {
       workflowStates(filter: $filter, first: $limit, after: $cursor) { nodes { id name type team { key } } ${PAGE} } }`;
     const { workflowStates } = await graphql(c, query, { filter: { team: ofTeam(team_id) }, limit, cursor });
-    return page(c, workflowStates, (state) => ({ ...state, team: state.team?.key }));
+    return page(c, workflowStates, (state) => ({ ...withText(c, state, ["id", "name"]), team: state.team?.key }));
   },
 
   async "create-issue"({ team_id: teamId, state_id: stateId, title, description }, c) {
@@ -129,7 +138,8 @@ export default {
   },
 
   async "create-comment"({ issue_id: issueId, body }, c) {
-    const query = "mutation($input: CommentCreateInput!) { commentCreate(input: $input) { success comment { id url } } }";
+    const query =
+      "mutation($input: CommentCreateInput!) { commentCreate(input: $input) { success comment { id url } } }";
     return changed(c, (await graphql(c, query, { input: { issueId, body } })).commentCreate, "comment");
   },
 

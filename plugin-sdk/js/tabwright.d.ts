@@ -17,7 +17,10 @@ export interface Context {
    * origin that the credential belongs to.
    */
   credentials: Record<string, string | undefined>;
-  /** The placeholder for `name`, or a `credential_missing` error with the command that stores it for `origin`. */
+  /**
+   * The placeholder for `name`, or a `credential_missing` error with the command that stores it for `origin`.
+   * For one that the tab holds, such as `cookie:csrftoken`, it is the value itself.
+   */
   credential(name: string, origin?: string): string;
   /** `fetch` that turns 401, 429 and every other status of 400 or more into the matching error. */
   request(url: string, options?: RequestOptions): Promise<Reply>;
@@ -62,8 +65,10 @@ export interface Expected {
   object: Record<string, any>;
   string: string;
   number: number;
+  boolean: boolean;
 }
 
+/** The caller gets `not_permitted` as `permission_denied`, and the others as they are. */
 export type ErrorCode =
   | "invalid_arguments"
   | "login_required"

@@ -55,7 +55,11 @@ pub struct Error {
 }
 
 impl Error {
+    /// In the sandbox it also logs the adapter's line, which the caller sees if the call fails.
+    #[track_caller]
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        #[cfg(target_arch = "wasm32")]
+        crate::wasm::log_origin_of_error(std::panic::Location::caller());
         Self { kind, message: message.to_string(), hint: None }
     }
 
@@ -73,6 +77,7 @@ impl Display for Error {
 
 // `Error` cannot itself be a standard error, as this would then overlap with `From<T> for T`.
 impl<E: std::error::Error> From<E> for Error {
+    #[track_caller]
     fn from(error: E) -> Self {
         Self::new(ErrorKind::AdapterFailed, error)
     }

@@ -15,6 +15,8 @@ use crate::{
 struct State {
     replies: HashMap<String, Vec<Response>>,
     page: HashMap<String, Vec<String>>,
+    /// By selector and name.
+    attributes: HashMap<(String, String), Vec<String>>,
     credentials: Vec<String>,
     store: HashMap<String, String>,
     now: u64,
@@ -52,6 +54,17 @@ impl FakeHost {
     /// Puts an element that matches `selector` on the page.
     pub fn element(&self, selector: &str, text: &str) -> &Self {
         self.state.borrow_mut().page.entry(selector.to_owned()).or_default().push(text.to_owned());
+        self
+    }
+
+    /// Puts an element that matches `selector` and has this attribute on the page.
+    pub fn attribute(&self, selector: &str, name: &str, value: &str) -> &Self {
+        self.state
+            .borrow_mut()
+            .attributes
+            .entry((selector.into(), name.into()))
+            .or_default()
+            .push(value.into());
         self
     }
 
@@ -142,6 +155,12 @@ pub(crate) mod host {
 
     pub fn page_text(selector: &str) -> Result<Vec<String>> {
         Ok(with(|state| state.page.get(selector).cloned().unwrap_or_default()))
+    }
+
+    pub fn page_attr(selector: &str, name: &str) -> Result<Vec<String>> {
+        Ok(with(|state| {
+            state.attributes.get(&(selector.into(), name.into())).cloned().unwrap_or_default()
+        }))
     }
 
     pub fn kv_get(key: &str) -> Result<Option<String>> {

@@ -4,9 +4,11 @@ use std::fmt::{Display, Write};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use crate::multipart::Multipart;
 use crate::{Error, ErrorKind, Result, Value, bail, host};
 
 const SIGN_IN: &str = "Sign in to the site in this profile, then call again.";
+const FORBIDDEN: &str = "Check that the tab is signed in. A write may need the site's CSRF token, such as the credential `cookie:csrftoken`.";
 
 /// Starts a GET. `url` is absolute, or relative to the adapter's origin.
 pub fn get(url: impl Into<String>) -> Request {
@@ -80,6 +82,12 @@ impl Request {
         self.body("application/x-www-form-urlencoded", encode_form(fields))
     }
 
+    /// Sets a body as an HTML form with a file field would send it.
+    pub fn multipart(self, fields: &Multipart) -> Self {
+        let (content_type, body) = fields.encode();
+        self.body(&content_type, body)
+    }
+
     /// Sets a body of any type.
     pub fn body(mut self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
         self.body = Some(body.into());
@@ -139,10 +147,12 @@ impl Response {
     }
 
     /// The error that fits the status, unless that is 2xx.
+    #[track_caller]
     pub fn check(&self) -> Result<()> {
         let (kind, hint) = match (self.status, self.header("retry-after")) {
             (200..300, _) => return Ok(()),
             (401, _) => (ErrorKind::LoginRequired, Some(SIGN_IN.to_owned())),
+            (403, _) => (ErrorKind::SiteError, Some(FORBIDDEN.to_owned())),
             (429, wait) => {
                 (ErrorKind::RateLimited, wait.map(|wait| format!("Retry-After: {wait}")))
             }
@@ -153,10 +163,11 @@ impl Response {
             message.push_str(": ");
             message.extend(String::from_utf8_lossy(&self.body).trim().chars().take(200));
         }
-        Err(Error { kind, message, hint })
+        Err(Error { hint, ..Error::new(kind, message) })
     }
 
     /// The body of a 2xx reply as UTF-8 text.
+    #[track_caller]
     pub fn text(&self) -> Result<&str> {
         self.check()?;
         let text = std::str::from_utf8(&self.body).map_err(|error| self.unexpected(error))?;
@@ -164,6 +175,7 @@ impl Response {
     }
 
     /// The body of a 2xx reply, parsed as JSON.
+    #[track_caller]
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self.text()?;
         if self.is_page() {
@@ -171,13 +183,18 @@ impl Response {
                 .unexpected("it is a page, not JSON")
                 .hint(format!("The login may have lapsed. {SIGN_IN}")));
         }
-        serde_json::from_str(text).map_err(|error| self.unexpected(error))
+        // A closure would take the place of the caller, whose line the error names.
+        match serde_json::from_str(text) {
+            Ok(value) => Ok(value),
+            Err(error) => Err(self.unexpected(error)),
+        }
     }
 
     fn is_page(&self) -> bool {
         self.body.trim_ascii_start().starts_with(b"<")
     }
 
+    #[track_caller]
     fn unexpected(&self, why: impl Display) -> Error {
         Error::new(ErrorKind::UnexpectedReply, format!("unexpected reply from {}: {why}", self.url))
     }

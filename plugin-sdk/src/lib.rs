@@ -34,6 +34,7 @@ mod error;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod fake;
 pub mod http;
+mod multipart;
 mod operation;
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
@@ -51,6 +52,7 @@ use wasm::host;
 /// A placeholder for a credential that `adapter.toml` lists under `credentials`.
 ///
 /// Put it in a request header, where tabwright swaps in the real value. The adapter never sees that.
+/// One that the tab holds, such as `cookie:csrftoken` or `meta:csrf-token`, may also be a field of a form.
 pub fn credential(name: &str) -> Result<String> {
     host::credential(name)
 }
@@ -76,14 +78,24 @@ pub mod page {
 
     /// The text of the one element that matches a CSS selector. No match, or several, is an error.
     pub fn text(selector: &str) -> Result<String> {
-        match <[String; 1]>::try_from(texts(selector)?) {
-            Ok([text]) => Ok(text),
-            Err(all) => {
-                let message =
-                    format!("expected one match for `{selector}` and found {}", all.len());
-                Err(Error::new(ErrorKind::UnexpectedReply, message))
-            }
-        }
+        only(texts(selector)?, selector)
+    }
+
+    /// An attribute of each element that matches a CSS selector and has it, in document order.
+    pub fn attrs(selector: &str, name: &str) -> Result<Vec<String>> {
+        host::page_attr(selector, name)
+    }
+
+    /// An attribute of the one element that matches a CSS selector and has it. No match, or several, is an error.
+    pub fn attr(selector: &str, name: &str) -> Result<String> {
+        only(attrs(selector, name)?, &format!("{selector}[{name}]"))
+    }
+
+    fn only(found: Vec<String>, selector: &str) -> Result<String> {
+        <[String; 1]>::try_from(found).map(|[only]| only).map_err(|all| {
+            let message = format!("expected one match for `{selector}` and found {}", all.len());
+            Error::new(ErrorKind::UnexpectedReply, message)
+        })
     }
 }
 

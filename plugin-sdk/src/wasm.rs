@@ -5,7 +5,7 @@ use tabwright::adapter::host as raw;
 
 use crate::{Error, Operation, operation::find};
 
-wit_bindgen::generate!({ path: "wit/v0.1.0", pub_export_macro: true });
+wit_bindgen::generate!({ path: "wit/v0.1.1", pub_export_macro: true });
 
 /// Implemented by `operations!`.
 pub trait Adapter {
@@ -29,6 +29,14 @@ impl<A: Adapter> wit::Guest for A {
         find(&A::operations(), &name)
             .and_then(|operation| (operation.run)(&params))
             .map_err(Into::into)
+    }
+}
+
+pub(crate) fn log_origin_of_error(place: &std::panic::Location) {
+    // A line of the SDK or of the standard library would tell the author nothing.
+    let sdk = file!().trim_end_matches("wasm.rs");
+    if !place.file().starts_with(sdk) && !place.file().starts_with("/rustc/") {
+        raw::log(&format!("error at {}:{}", place.file(), place.line()));
     }
 }
 
@@ -66,6 +74,10 @@ pub(crate) mod host {
 
     pub fn page_text(selector: &str) -> Result<Vec<String>> {
         raw::page_text(selector).map_err(error)
+    }
+
+    pub fn page_attr(selector: &str, name: &str) -> Result<Vec<String>> {
+        raw::page_attr(selector, name).map_err(error)
     }
 
     pub fn kv_get(key: &str) -> Result<Option<String>> {

@@ -102,6 +102,7 @@ const pages = {
     if (request.headers.accept !== "application/json") return html("<title>Search</title>");
     if (world.mode === "limited") return json({}, 429, { "retry-after": 60 });
     if (world.mode === "garbled") return json({ payload: { newRoute: {} } });
+    if (request.query.q.includes("((")) return json({ payload: { results: [], page_count: 0, errors: [{ message: "Unbalanced" }] } });
     const found = signedIn(request) ? search(request.query.q) : [];
     const results = found.slice((request.query.p - 1) * SEARCH_PAGE, request.query.p * SEARCH_PAGE).map(asResult);
     const counts = { result_count: found.length, page_count: Math.ceil(found.length / SEARCH_PAGE) };
@@ -115,7 +116,8 @@ const pages = {
     if (found.pull_request) return redirect(`/acme/${repo}/pull/${number}`);
     const labels = { edges: found.labels.map((name) => ({ node: { name } })) };
     const issue = { title: found.title, body: found.body, state: found.state.toUpperCase(), author: { login: "ann" }, labels };
-    const data = JSON.stringify({ payload: { preloadedQueries: [{ result: { data: { repository: { issue } } } }] } });
+    const result = { data: { repository: { issue } } };
+    const data = JSON.stringify({ payload: world.mode === "older" ? { preloadedQueries: [{ result }] } : { issueViewerRoute: result } });
     return html(`<script type="application/json" data-target="react-app.embeddedData">${data}</script>`);
   },
 };

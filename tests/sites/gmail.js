@@ -82,7 +82,7 @@ function view(hash) {
     return `<h2 class="hP">${escape(stored(text).subject)}</h2>
       <div class="adn"><span class="gD" email="ann@example.com">Ann</span><div class="a3s">Hello<br>there</div></div>`;
   }
-  const found = state.inbox.filter(({ subject }) => text === "in:inbox" || subject.includes(text));
+  const found = state.inbox.filter(({ subject }) => ["in:inbox", "is:read"].includes(text) || subject.includes(text));
   const rows = found.slice((page.slice(1) - 1) * 10, page.slice(1) * 10).map(row);
   return `<table>${rows.join("") || '<tr><td class="TC">No messages matched your search.'}</table>`;
 }

@@ -1,6 +1,6 @@
 // What the stand-ins share.
 
-/** Tests read this and set `mode`: "ok", "signed-out", "limited" or "garbled". */
+/** Tests read this and set `mode`: "ok", "signed-out", "limited", "garbled", or "renamed", in which the items of every list have other field names. */
 export const world = { mode: "ok", seen: [], breaches: [] };
 
 export const reply = (status, type, text, headers = {}) => ({ status, headers: { "content-type": type, ...headers }, text });

@@ -40,10 +40,18 @@ const serve = (scheme, handle) => async (incoming, outgoing) => {
   outgoing.writeHead(reply.status, reply.headers).end(reply.text);
 };
 
-function visit(request) {
+/** @param {unknown} value */
+function withRenamedItems(value, isItem = false) {
+  if (Array.isArray(value)) return value.map((item) => withRenamedItems(item, true));
+  if (!value || typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [isItem ? `${key}V2` : key, withRenamedItems(field)]));
+}
+
+async function visit(request) {
   const { method, url, headers, text } = request;
   if (url.pathname !== "/favicon.ico") world.seen.push({ method, url: url.href, headers, body: text });
-  return site.hosts[url.hostname](request);
+  const reply = await site.hosts[url.hostname](request);
+  return world.mode === "renamed" && reply?.data ? { ...reply, text: JSON.stringify(withRenamedItems(reply.data)) } : reply;
 }
 
 function control(request) {

@@ -6,8 +6,9 @@ use wasmparser::{Chunk, Parser, Payload};
 
 use crate::{Error, error::clip};
 
-/// The version of the WIT package that this host implements.
-pub const API_VERSION: &str = "0.1.0";
+/// The newest version of the WIT package that this host implements, and all of them.
+pub const API_VERSION: &str = "0.1.1";
+pub(crate) const API_VERSIONS: [&str; 2] = ["0.1.0", API_VERSION];
 pub const MAX_BYTES: usize = 32 << 20;
 
 const MANIFEST_SECTION: &str = "tabwright:manifest";
@@ -48,7 +49,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Option<&str>, Error> {
     }
     match (version, foreign) {
         (None, _) => Err(not_adapter("it does not export tabwright:adapter/operations")),
-        (Some(version), _) if version != API_VERSION => {
+        (Some(version), _) if !API_VERSIONS.contains(&version) => {
             Err(Error::UnsupportedVersion(clip(version, 40)))
         }
         (_, Some(import)) => Err(not_adapter(&format!(

@@ -70,6 +70,21 @@ impl Call {
         self.host.clone().filter(|_| granted).ok_or_else(|| Error::PowerDenied(action.to_owned()))
     }
 
+    /// The text of what matches, or else its `attribute`.
+    async fn read_page(&mut self, selector: &str, attribute: Option<&str>) -> Reply<Vec<String>> {
+        let (host, limit) = (self.host(self.powers.page, "read the page")?, self.limits.transfer);
+        reply(async {
+            fits("the selector", selector.len() + attribute.map_or(0, str::len), SELECTOR_BYTES)?;
+            let texts = match attribute {
+                Some(name) => host.page_attr(selector, name).await?,
+                None => host.page_text(selector).await?,
+            };
+            fits("the page's text", texts.iter().map(String::len).sum(), limit)?;
+            Ok(texts)
+        })
+        .await
+    }
+
     fn store(&mut self) -> Result<Arc<dyn Host>, Error> {
         self.host(self.powers.storage, "use storage")
     }
@@ -150,20 +165,18 @@ impl wit::Host for Call {
 
     async fn credential(&mut self, name: String) -> Reply<String> {
         let action = format!("use the credential `{}`", clip(&name, 100));
+        let is_any = |granted: &String| granted == "*" && !name.contains(':');
         let granted =
-            self.powers.credentials.iter().any(|granted| granted == "*" || *granted == name);
+            self.powers.credentials.iter().any(|granted| is_any(granted) || *granted == name);
         reply(self.host(granted, &action)?.credential(&name)).await
     }
 
     async fn page_text(&mut self, selector: String) -> Reply<Vec<String>> {
-        let host = self.host(self.powers.page, "read the page")?;
-        reply(async {
-            fits("the selector", selector.len(), SELECTOR_BYTES)?;
-            let texts = host.page_text(&selector).await?;
-            fits("the page's text", texts.iter().map(String::len).sum(), self.limits.transfer)?;
-            Ok(texts)
-        })
-        .await
+        self.read_page(&selector, None).await
+    }
+
+    async fn page_attr(&mut self, selector: String, name: String) -> Reply<Vec<String>> {
+        self.read_page(&selector, Some(&name)).await
     }
 
     async fn kv_get(&mut self, key: String) -> Reply<Option<String>> {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::{Failure, artifact::API_VERSION};
+use crate::{Failure, artifact::API_VERSIONS};
 
 /// Why an adapter was refused or stopped.
 #[derive(Debug, thiserror::Error)]
@@ -10,7 +10,7 @@ pub enum Error {
     #[error("this component is not a tabwright adapter: {0}")]
     NotAdapter(String),
     #[error(
-        "the adapter is built for version {0} of the adapter API, and this tabwright supports {API_VERSION}"
+        "the adapter is built for version {0} of the adapter API, and this tabwright supports {all}", all = API_VERSIONS.join(" and ")
     )]
     UnsupportedVersion(String),
     #[error("the adapter is larger than {}", size(*.0))]
@@ -74,11 +74,17 @@ impl Error {
             | Self::Output(_) => {
                 "Ask for less in one call. If that does not help, the adapter has a bug."
             }
-            Self::HostDenied(_) | Self::MethodDenied(_) | Self::PowerDenied(_) => {
-                "If it needs that, its author must declare it in the manifest and the user must install it again."
+            Self::HostDenied(_) => {
+                "If it needs that origin, add it to `hosts` in adapter.toml, then build and install it again."
+            }
+            Self::MethodDenied(_) => {
+                "If it needs that, add it to `methods` in adapter.toml, then build and install it again."
+            }
+            Self::PowerDenied(_) => {
+                "If it needs that, set `page` or `storage` in adapter.toml, or add the name to `credentials`, then build and install it again."
             }
             Self::ReadOnly(_) => {
-                "If it is meant to change something, its author must list it as `write`."
+                "If it is meant to change something, its author must list it as `write` in `operations!`, and its method under `methods` in adapter.toml."
             }
             Self::Table(_) | Self::Stack | Self::Panic(_) | Self::Trap(_) | Self::BadResult(_) => {
                 "This is a bug in the adapter; tell its author."

@@ -23,6 +23,11 @@ pub trait Host: Send + Sync {
 
     async fn page_text(&self, selector: &str) -> Result<Vec<String>, HostError>;
 
+    /// An attribute of each element that matches and has it.
+    async fn page_attr(&self, _selector: &str, _name: &str) -> Result<Vec<String>, HostError> {
+        Err(HostError::Fatal("this host cannot read attributes".into()))
+    }
+
     async fn kv_get(&self, key: &str) -> Result<Option<String>, HostError>;
 
     /// `None` deletes. Sizes have been checked; the number of keys is the host's to bound.

@@ -22,9 +22,10 @@ pub use host::{Host, HostError, Request, Response};
 pub use limits::Limits;
 pub use powers::Powers;
 
+/// The linker also gives these to a guest of 0.1.0, as that version is compatible by semver.
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "sdk/wit/v0.1.0",
+        path: "sdk/wit/v0.1.1",
         imports: { default: async | trappable },
         exports: { default: async },
     });

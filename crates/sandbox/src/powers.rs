@@ -11,7 +11,7 @@ pub struct Powers {
     pub writes: bool,
     /// In upper case.
     pub methods: Vec<String>,
-    /// By name; `*` is any.
+    /// By name; `*` is any that is stored, and so none of the tab's own, such as `cookie:NAME`.
     pub credentials: Vec<String>,
     pub page: bool,
     pub storage: bool,

@@ -32,9 +32,10 @@ const WASM_SDK: Files = files![
     "sdk/src/fake.rs" <- "src/fake.rs",
     "sdk/src/http.rs" <- "src/http.rs",
     "sdk/src/lib.rs" <- "src/lib.rs",
+    "sdk/src/multipart.rs" <- "src/multipart.rs",
     "sdk/src/operation.rs" <- "src/operation.rs",
     "sdk/src/wasm.rs" <- "src/wasm.rs",
-    "sdk/wit/v0.1.0/adapter.wit" <- "wit/v0.1.0/adapter.wit",
+    "sdk/wit/v0.1.1/adapter.wit" <- "wit/v0.1.1/adapter.wit",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

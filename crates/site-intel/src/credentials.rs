@@ -14,6 +14,16 @@ use crate::Origin;
 
 pub const PLACEHOLDER_PREFIX: &str = "tabwright-credential-";
 
+/// The kinds of credential that the tab itself holds, each with what it is.
+const IN_PAGE: [(&str, &str); 4] =
+    [("cookie", "cookie"), ("input", "hidden field"), ("meta", "meta tag"), ("attr", "attribute")];
+
+/// What a name such as `cookie:csrftoken` stands for, and its own name there. `None` for any other name.
+pub fn held_by_page(declared: &str) -> Option<(&'static str, &str)> {
+    let (kind, name) = declared.split_once(':').filter(|(_, name)| !name.is_empty())?;
+    Some((IN_PAGE.iter().find(|known| known.0 == kind)?.1, name))
+}
+
 pub struct Credential {
     pub name: String,
     /// Where it may be sent.
@@ -25,6 +35,8 @@ pub struct Credential {
 pub struct Keyring {
     nonce: String,
     credentials: Vec<Credential>,
+    /// The manifest's `credentials`.
+    declared: Vec<String>,
 }
 
 /// Text that a page cannot guess: the standard hasher's keys come from the system's random source.
@@ -50,8 +62,8 @@ impl Interceptor for Keyring {
 
 impl Keyring {
     /// Of several credentials with one name and origin, the first is used.
-    pub fn new(credentials: Vec<Credential>) -> Self {
-        Self { nonce: nonce(), credentials }
+    pub fn new(credentials: Vec<Credential>, declared: &[String]) -> Self {
+        Self { nonce: nonce(), credentials, declared: declared.into() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -63,11 +75,28 @@ impl Keyring {
     }
 
     pub fn placeholder(&self, name: &str) -> Option<String> {
-        self.credentials.iter().any(|credential| credential.name == name).then(|| self.spell(name))
+        let stored = self
+            .credentials
+            .iter()
+            .any(|credential| credential.name == name)
+            .then(|| self.spell(name));
+        stored.or_else(|| Some(self.page_tokens().find(|token| token.0 == name)?.1))
     }
 
-    /// What the page's side is told: each name's placeholder and origins.
-    pub fn describe(&self) -> Value {
+    /// The declared credentials that the tab holds, with their placeholders. The page's side exchanges these.
+    fn page_tokens(&self) -> impl Iterator<Item = (&str, String)> {
+        let held = self.declared.iter().filter(|name| held_by_page(name).is_some());
+        held.enumerate().map(|(index, name)| (name.as_str(), self.spell(&format!("page.{index}"))))
+    }
+
+    /// Adds what the page's side must know to its `task`.
+    pub fn describe_to(&self, task: &mut Value) {
+        task["declared"] = json!(self.declared);
+        task["pageTokens"] = self.page_tokens().collect();
+        task["credentials"] = self.stored_by_name();
+    }
+
+    fn stored_by_name(&self) -> Value {
         let mut origins: BTreeMap<&str, Vec<&Origin>> = BTreeMap::new();
         for credential in &self.credentials {
             origins.entry(&credential.name).or_default().push(&credential.origin);
@@ -109,10 +138,10 @@ mod tests {
             origin: origin.parse().unwrap(),
             value: value.to_owned().into(),
         };
-        let keyring = Keyring::new(vec![
-            credential("https://a.example", "A\n"),
-            credential("https://b.example", "B"),
-        ]);
+        let keyring = Keyring::new(
+            vec![credential("https://a.example", "A\n"), credential("https://b.example", "B")],
+            &[],
+        );
         let placeholder = keyring.placeholder("key").unwrap();
         let sent = |url| {
             let mut headers =

@@ -1,14 +1,15 @@
 //! Where site intelligence meets core: its tools, its config, and what it watches.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use tabwright_core::page::Selector;
+use tabwright_core::base::CallId;
 use tabwright_core::pipeline::{Behavior, CallHook};
-use tabwright_core::{Call, Code, Config, Event, Extension, Reply, Result, Service, Session, Tool};
+use tabwright_core::tab::ActionOutcome;
+use tabwright_core::{Call, Config, Event, Extension, Reply, Result, Service, Session, Tool};
 use tokio::sync::OnceCell;
 
 use crate::knowledge::Knowledge;
@@ -43,6 +44,8 @@ pub struct SiteIntel {
     pub(crate) runners: Vec<(Kind, Box<dyn Runner>)>,
     pub(crate) observer: Observer,
     pub(crate) webmcp: WebMcp,
+    /// Where the calls began whose selector worked, until their outcome is known.
+    pub(crate) worked_on: Mutex<HashMap<CallId, Origin>>,
     stored_tokens_hidden: OnceCell<()>,
     /// The sessions and origins whose adapters `navigate` has mentioned.
     mentioned: Mutex<HashSet<(String, Origin)>>,
@@ -54,33 +57,11 @@ impl Default for SiteIntel {
             runners: vec![(Kind::Wasm, Box::new(Wasm::default()))],
             observer: Observer::default(),
             webmcp: WebMcp::default(),
+            worked_on: Mutex::default(),
             stored_tokens_hidden: OnceCell::new(),
             mentioned: Mutex::default(),
         }
     }
-}
-
-/// The selector whose health this call tells of. A ref says nothing about the next visit.
-fn tracked_selector(call: &Call) -> Option<&str> {
-    let selector =
-        call.args().get("selector")?.as_str().filter(|_| call.does(Behavior::ActsOnSelector))?;
-    (!matches!(Selector::parse(selector), Ok(Selector::Ref(_)) | Err(_))).then_some(selector)
-}
-
-/// `site` is where the action began, as a click may leave it.
-fn count_selector(call: &Call, site: &Origin, failure: Option<Code>) -> Option<()> {
-    let missed = [
-        Code::ElementNotFound,
-        Code::AmbiguousSelector,
-        Code::NotActionable,
-        Code::ClickIntercepted,
-    ];
-    if failure.is_some_and(|code| !missed.contains(&code)) {
-        return None;
-    }
-    let knowledge = Knowledge::new(call.service().opened_store()?);
-    call.warn(knowledge.count_selector(site, tracked_selector(call)?, failure.is_none()).ok()??);
-    Some(())
 }
 
 impl SiteIntel {
@@ -131,7 +112,8 @@ impl Extension for SiteIntel {
                 tokio::spawn(async move { self.webmcp.forget(&tab) });
             }
             Event::SessionClosed(session) => {
-                self.mentioned.lock().retain(|(id, _)| *id != session.id)
+                self.mentioned.lock().retain(|(id, _)| *id != session.id);
+                self.observer.steps.forget_session(&session.id);
             }
             _ => {}
         }
@@ -146,13 +128,15 @@ impl Extension for SiteIntel {
     }
 
     fn begin_call(self: Arc<Self>, call: &Call) -> Option<Box<dyn CallHook>> {
-        let site = tracked_selector(call).and_then(|_| Origin::of(&call.known_tab()?.url()))?;
-        Some(Box::new(move |call: &Call, failure| {
-            count_selector(call, &site, failure);
-        }))
+        self.watch_call(call)
+    }
+
+    fn call_succeeded(&self, call: &Call, outcome: Option<&ActionOutcome>) {
+        self.learn_from_success(call, outcome);
     }
 
     async fn after_call(&self, call: &Call, outcome: &mut Result<Reply>) {
+        self.worked_on.lock().remove(&call.id());
         if call.does(Behavior::OpensAddress) && outcome.is_ok() {
             self.mention_adapters(call);
         }

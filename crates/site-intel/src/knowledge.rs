@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use tabwright_store::{Result, Store, Table};
 
 use crate::Origin;
@@ -105,6 +106,14 @@ impl<T: Serialize + DeserializeOwned> Recent<T> {
     }
 }
 
+/// How many of each were deleted.
+#[derive(Default, Serialize)]
+pub struct Forgotten {
+    endpoints: usize,
+    selectors: usize,
+    tokens: usize,
+}
+
 pub struct Knowledge {
     endpoints: Recent<Endpoint>,
     selectors: Recent<SelectorHealth>,
@@ -121,10 +130,22 @@ impl Knowledge {
         }
     }
 
-    pub fn add_endpoint(&self, site: &Origin, endpoint: Endpoint) -> Result<()> {
+    pub fn add_endpoint(&self, site: &Origin, mut endpoint: Endpoint) -> Result<()> {
+        let (scope, entries) = (site.to_string(), &self.endpoints.entries);
+        if entries.get(&scope, &endpoint.key())?.is_none() {
+            let sibling = self
+                .endpoints
+                .list(&scope, 0)?
+                .into_iter()
+                .find_map(|other| Some((endpoint.path_shared_with(&other)?, other)));
+            if let Some((path, other)) = sibling {
+                entries.delete(&scope, &other.key())?;
+                endpoint = Endpoint { path, ..endpoint.merge(other) };
+            }
+        }
         let key = endpoint.key();
         self.endpoints
-            .update(&site.to_string(), &key, |old| old.into_iter().fold(endpoint, Endpoint::merge))
+            .update(&scope, &key, |old| old.into_iter().fold(endpoint, Endpoint::merge))
             .map(drop)
     }
 
@@ -133,21 +154,31 @@ impl Knowledge {
         self.endpoints.list(&site.to_string(), since)
     }
 
-    /// Counts one use of a selector, and gives the warning if it is fragile.
+    /// Counts one use of a selector, and gives the warning if it is fragile. Only `shown`, its form without values, is kept.
     pub fn count_selector(
         &self,
         site: &Origin,
         selector: &str,
+        shown: &str,
         worked: bool,
     ) -> Result<Option<String>> {
         if selector.len() > MAX_SELECTOR {
             return Ok(None);
         }
-        let health = self.selectors.update(&site.to_string(), selector, |old| {
-            let mut health = old.unwrap_or_else(|| SelectorHealth {
-                selector: selector.into(),
-                ..Default::default()
-            });
+        let (scope, mut earlier) = (site.to_string(), None);
+        let key = if shown == selector {
+            selector.to_owned()
+        } else {
+            hex::encode(&Sha256::digest(selector)[..8])
+        };
+        if key != selector {
+            // It may have been kept whole before it was known to hold a value.
+            earlier = self.selectors.entries.get(&scope, selector)?.map(|entry| entry.item);
+            self.selectors.entries.delete(&scope, selector)?;
+        }
+        let health = self.selectors.update(&scope, &key, |old| {
+            let mut health =
+                SelectorHealth { selector: shown.into(), ..old.or(earlier).unwrap_or_default() };
             let count = if worked { &mut health.successes } else { &mut health.failures };
             *count = count.saturating_add(1);
             health
@@ -173,6 +204,33 @@ impl Knowledge {
     pub fn profiles_with_tokens(&self) -> Result<Vec<String>> {
         self.tokens.entries.scopes()
     }
+
+    /// Deletes what is known of `site`, and in every profile the tokens of it, of `hosts` and of what its pages called.
+    pub fn forget(&self, site: &Origin, mut hosts: Vec<Origin>) -> Result<Forgotten> {
+        let mut forgotten = Forgotten::default();
+        let is_of_site = |scope: &String| scope.parse().is_ok_and(|origin| site.covers(&origin));
+        hosts.push(site.clone());
+        for scope in self.endpoints.entries.scopes()?.into_iter().filter(is_of_site) {
+            hosts.extend(
+                self.endpoints
+                    .list(&scope, 0)?
+                    .iter()
+                    .filter_map(|endpoint| Origin::of(&endpoint.path)),
+            );
+            forgotten.endpoints += self.endpoints.entries.clear(&scope)?;
+        }
+        for scope in self.selectors.entries.scopes()?.into_iter().filter(is_of_site) {
+            forgotten.selectors += self.selectors.entries.clear(&scope)?;
+        }
+        for profile in self.profiles_with_tokens()? {
+            for (key, token) in self.tokens.entries.list(&profile)? {
+                if hosts.iter().any(|host| host.covers(&token.item.origin)) {
+                    forgotten.tokens += usize::from(self.tokens.entries.delete(&profile, &key)?);
+                }
+            }
+        }
+        Ok(forgotten)
+    }
 }
 
 #[cfg(test)]
@@ -197,14 +255,15 @@ mod tests {
             Knowledge::new(&Store::open_with_key(home.path(), MasterKey::generate()).unwrap());
         let site = |n: usize| format!("https://site{n:03}.example").parse().unwrap();
         for n in 0..MAX_PER_SITE + 5 {
-            knowledge.count_selector(&site(0), &format!("#s{n:03}"), true).unwrap();
+            let selector = format!("#s{n:03}");
+            knowledge.count_selector(&site(0), &selector, &selector, true).unwrap();
         }
         let kept = knowledge.selectors(&site(0), 0).unwrap();
         assert_eq!((kept.len(), kept[0].selector.as_str()), (MAX_PER_SITE, "#s005"));
         assert!(knowledge.selectors(&site(0), i64::MAX).unwrap().is_empty());
 
         for n in 1..=MAX_SITES {
-            knowledge.count_selector(&site(n), "a", true).unwrap();
+            knowledge.count_selector(&site(n), "a", "a", true).unwrap();
         }
         assert!(knowledge.selectors(&site(0), 0).unwrap().is_empty());
         assert_eq!(knowledge.selectors(&site(MAX_SITES), 0).unwrap().len(), 1);

@@ -1,5 +1,6 @@
 //! Site adapters, and what tabwright learns about the sites it visits.
 
+mod actions;
 mod authoring;
 mod cli;
 mod credentials;
@@ -15,10 +16,12 @@ mod page;
 pub mod params;
 mod registry;
 mod runner;
+mod steps;
 mod tools;
 mod wasm;
 mod webmcp;
 
+pub use authoring::LiveCommand;
 pub use cli::Command;
 pub use extension::SiteIntel;
 pub use failure::{Cause, Failure};

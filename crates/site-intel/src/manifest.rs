@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::credentials::held_by_page;
 use crate::{Failure, Origin, params};
 
 const MAX_NAME: usize = 128;
@@ -25,6 +26,7 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<Origin>,
     /// The credentials it may use, by name. `*` is all that belong to the origins it may reach.
+    /// One that the tab holds is `cookie:NAME`, `input:NAME`, `meta:NAME` or `attr:NAME`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub credentials: Vec<String>,
     /// WASM only: what its writing operations may send, besides GET and HEAD.
@@ -88,6 +90,13 @@ impl Manifest {
         }
         if !(1..=MAX_OPERATIONS).contains(&self.operations.len()) {
             return refuse(format!("it needs between 1 and {MAX_OPERATIONS} operations"));
+        }
+        if let Some(name) =
+            self.credentials.iter().find(|name| name.contains(':') && held_by_page(name).is_none())
+        {
+            return refuse(format!(
+                "`credentials` has {name:?}, which is not cookie:NAME, input:NAME, meta:NAME or attr:NAME"
+            ));
         }
         let mut names = HashSet::new();
         for operation in &self.operations {

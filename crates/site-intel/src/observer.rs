@@ -16,9 +16,10 @@ use url::Url;
 
 use crate::Origin;
 use crate::knowledge::{Knowledge, Token};
-use crate::learn::{self, Endpoint};
+use crate::learn::{self, Endpoint, Seen};
+use crate::steps::Steps;
 
-const MAX_REPLY: u64 = 512 << 10;
+const MAX_BODY: u64 = 512 << 10;
 const MAX_BACKLOG: usize = 256;
 const MAX_REMEMBERED: usize = 1000;
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -61,6 +62,8 @@ impl Queue {
 pub struct Observer {
     pub endpoints: Queue,
     pub tokens: Queue,
+    pub steps: Arc<Steps>,
+    pub seen: Arc<Mutex<Seen>>,
     /// The value last stored for each profile, origin and name. It only saves work, so it is never waited for.
     stored: Mutex<HashMap<(String, Origin, &'static str), Fingerprint>>,
     /// Vault secrets that adapters send. A copy learned from that traffic would outlive the secret's deletion.
@@ -89,7 +92,18 @@ impl Observer {
             .rcu(|lent| lent.iter().copied().chain([fingerprint(value)]).collect::<HashSet<_>>());
     }
 
+    /// Lets a site be learned anew.
+    pub fn forget(&self, site: &Origin) {
+        self.stored.lock().clear();
+        self.steps.forget_site(site);
+    }
+
     pub fn see(&self, session: &Session, exchange: &Exchange) {
+        if ["Script", "Stylesheet"].contains(&exchange.kind.as_str())
+            && let (Ok(url), Some(mut seen)) = (Url::parse(&exchange.url), self.seen.try_lock())
+        {
+            seen.note_asset(&url);
+        }
         let form_post = exchange.kind == "Document" && exchange.method == "POST";
         let Some(store) =
             Service::of(session).opened_store().filter(|_| exchange.is_from_script() || form_post)
@@ -144,19 +158,25 @@ impl Observer {
         let (reply_type, exchange, knowledge) =
             (response.mime_type.clone(), Arc::new(exchange.clone()), Knowledge::new(store));
         // Asked for at once, since Chrome drops the body when the page navigates.
-        let reply = (reply_type.contains("json") && exchange.size <= MAX_REPLY).then(|| {
+        let reply = (reply_type.contains("json") && exchange.size <= MAX_BODY).then(|| {
             let exchange = exchange.clone();
             tokio::spawn(async move { String::from_utf8(exchange.body().await.ok()?).ok() })
         });
+        let body = tokio::spawn({
+            let exchange = exchange.clone();
+            async move { exchange.request_body(MAX_BODY).await }
+        });
+        let (steps, seen, session) = (self.steps.clone(), self.seen.clone(), session.id.clone());
+        let step = steps.current(&session);
         let job = async move {
+            let body = body.await.ok().flatten();
             let reply = match reply {
                 Some(reply) => reply.await.ok().flatten(),
                 None => None,
             };
             blocking(move || {
-                let (method, body, reply) =
-                    (&exchange.method, exchange.post_data.as_deref(), reply.as_deref());
-                let seen = learn::Exchange {
+                let (method, body, reply) = (&exchange.method, body.as_deref(), reply.as_deref());
+                let lesson = learn::Exchange {
                     page: &page,
                     method,
                     url: &url,
@@ -165,8 +185,11 @@ impl Observer {
                     reply_type: &reply_type,
                     reply,
                 };
-                Endpoint::learn(&seen)
-                    .map_or(Ok(()), |endpoint| knowledge.add_endpoint(&site, endpoint))
+                let Some(endpoint) = Endpoint::learn(&lesson, &mut seen.lock()) else {
+                    return Ok(());
+                };
+                steps.add(&session, step, &site, &endpoint);
+                knowledge.add_endpoint(&site, endpoint)
             })
             .await
         };

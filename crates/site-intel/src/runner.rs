@@ -41,6 +41,11 @@ pub trait Page: Send + Sync {
     /// The text of each element that a CSS selector matches.
     async fn text(&self, selector: &str) -> Result<Vec<String>, Failure>;
 
+    /// An attribute of each element that a CSS selector matches and that has it.
+    async fn attribute(&self, _selector: &str, _name: &str) -> Result<Vec<String>, Failure> {
+        Err(Failure::new(crate::Cause::AdapterFailed, "this page cannot give attributes"))
+    }
+
     /// The placeholder for a credential, if the manifest may use it and it is stored.
     fn credential(&self, name: &str) -> Option<String>;
 }

@@ -176,7 +176,9 @@ impl sandbox::Host for TabHost {
             let mut hint = format!(
                 "The user can store it with: tabwright secret set {name} --origin {origin}"
             );
-            if self.reach.len() > 1 {
+            if name == "csrf_token" {
+                hint = "Do the same thing once in the page, or declare the tab's own token, such as `cookie:csrftoken`.".into();
+            } else if self.reach.len() > 1 {
                 hint += " (or the origin of the API that it is for)";
             }
             host_error(
@@ -188,6 +190,10 @@ impl sandbox::Host for TabHost {
 
     async fn page_text(&self, selector: &str) -> Result<Vec<String>, HostError> {
         self.page.text(selector).await.map_err(host_error)
+    }
+
+    async fn page_attr(&self, selector: &str, name: &str) -> Result<Vec<String>, HostError> {
+        self.page.attribute(selector, name).await.map_err(host_error)
     }
 
     async fn kv_get(&self, key: &str) -> Result<Option<String>, HostError> {

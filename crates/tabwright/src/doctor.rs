@@ -11,6 +11,9 @@ use tabwright_store::{KeySource, Store};
 use crate::cli::{self, say};
 use crate::demo::Scratch;
 
+/// From this version on, an isolated world keeps to a content security policy of its own.
+const CHROME_FOR_ADAPTERS: u32 = 151;
+
 pub async fn run() -> ExitCode {
     let mut healthy = true;
     let mut report = |what: &str, outcome: Result<String>| match outcome {
@@ -90,8 +93,17 @@ async fn browser(config: &Config) -> Result<String> {
     scratch.close().await;
     let version = output.value();
     output.error.map_or(Ok(()), Err)?;
+    let is_old = version
+        .as_str()
+        .and_then(|number| number.parse().ok())
+        .is_none_or(|number: u32| number < CHROME_FOR_ADAPTERS);
+    let adapters = if is_old {
+        "is needed to run WASM adapters, so update it"
+    } else {
+        "or later confines adapters"
+    };
     Ok(format!(
-        "{} starts, version {}; sessions run {}",
+        "{} starts, version {}; sessions run {}. Version {CHROME_FOR_ADAPTERS} {adapters}",
         program.display(),
         version.as_str().unwrap_or("?"),
         if headless { "headless" } else { "in a window" }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { says } from "../agent.js";
+import { forEachKind, installAdapter } from "../authoring.js";
 
 export default {
   async "Add a book with a new author, topics and a file, and correct its ISBN"(agent, app, round) {
@@ -50,4 +51,20 @@ export default {
     );
     assert.equal(csv, `[ ],Name,ISBN,Author\n${books.map((book) => `[ ],${book}\n`).join("")}`);
   },
+
+  ...forEachKind("Add an author and a book with a file", (kind) => async (agent, app, round) => {
+    const call = installAdapter(agent, `django-${kind}`);
+    await agent.signInTo("/admin/");
+    assert.match(await call("list-models"), /\/admin\/library\/book\//);
+    const [name, isbn] = [`Zoë & "Odalys" ${kind}${round}`, `${kind.length}`.padEnd(13, `${round % 10}`)];
+    await call("add-author", { name });
+    const [{ id: author }] = JSON.parse(await call("find-authors", { name: `${kind}${round}` }));
+    await assert.rejects(call("add-book", { name: "Wrong", isbn: "1", author, sample: "-" }), /refused the form/);
+    await call("add-book", { name: "Waves", isbn, author, sample: "Grüße\r\n--" });
+
+    const query = `select a.name, sample from library_book b join library_author a on a.id = author_id where a.id = ${author}`;
+    const [[stored, sample], ...others] = app.rows(query);
+    assert.deepEqual([stored, agent.stored("media", sample), others], [name, "Grüße\r\n--", []]);
+    assert.doesNotMatch((await agent.call("get_site_knowledge", { origin: app.origin, max_chars: 0 }))[0], /Odalys/i);
+  }),
 };

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { says } from "../agent.js";
+import { forEachKind, installAdapter } from "../authoring.js";
 import { PASSWORD } from "../servers.js";
 
 async function openLauncher(agent, workspace) {
@@ -33,4 +34,17 @@ export default {
     await agent.type(terminal, `wc -l < tides${round}.txt > count${round}.txt`, { submit: true });
     assert.equal(await agent.storedByShell("work", `count${round}.txt`), "3\n");
   },
+
+  ...forEachKind("Write a file and read it", (kind) => async (agent, app, round) => {
+    const call = installAdapter(agent, `jupyterlab-${kind}`);
+    await openLauncher(agent, `ottoline-${kind}${round}`);
+    const name = `brightwater-${kind}${round}.txt`;
+    await call("write-file", { name, content: "Grüße" });
+    assert.equal(agent.stored("work", name), "Grüße");
+    assert.match(await call("read-file", { name }), /Grüße/);
+
+    const [known] = await agent.call("get_site_knowledge", { origin: app.origin, max_chars: 0 });
+    assert.match(known, /"PUT","path":"\/api\/contents\/\{\w+\}"/);
+    assert.doesNotMatch(known, /ottoline|brightwater/i);
+  }),
 };

@@ -1,6 +1,7 @@
 //! Adapters that users write and install.
 
 mod authoring;
+mod cases;
 mod gitea;
 mod sandbox;
 

@@ -15,7 +15,10 @@ fn it_has_only_its_powers_and_each_excess_is_stopped_while_other_calls_go_on() {
     let other =
         Site::new().with("/", Response::text("").header("access-control-allow-origin", "*"));
     let site = Site::new()
-        .with_page("/", "<h1>Shop</h1>")
+        .with_page(
+            "/",
+            "<meta name=csrf-token content='m3ta+t0ken/='><meta name=build content=7><h1>Shop</h1>",
+        )
         .with("/ok", Response::text("fine").header("set-cookie", "login=ada; HttpOnly"))
         .with("/here", Response::redirect("/ok"))
         .with("/away", Response::redirect(&other.url("/")).status(307));
@@ -44,6 +47,31 @@ fn it_has_only_its_powers_and_each_excess_is_stopped_while_other_calls_go_on() {
     let sent = site.requests("/ok").pop().unwrap();
     assert_eq!([&sent.method, &sent.body, &sent.headers["cookie"]], ["POST", "ü", "login=ada"]);
     assert_eq!(sent.headers["authorization"], format!("Bearer {TOKEN}"));
+
+    // The tab's own tokens go out, and are hidden from the guest even where the site echoes them.
+    site.route("/echo", |request| Response::text(&request.body));
+    let post =
+        |url: &str, credential| run("post-token", json!({ "url": url, "credential": credential }));
+    assert_has!(post("/echo", "cookie:csrf").text(), "credential_missing", "no cookie:csrf");
+    agent.eval("document.cookie = 'csrf=c00kie%2Bt0ken'");
+    for (credential, value, encoded) in [
+        ("cookie:csrf", "c00kie+t0ken", "c00kie%2Bt0ken"),
+        ("meta:csrf-token", "m3ta+t0ken/=", "m3ta%2Bt0ken%2F%3D"),
+    ] {
+        let seen = post("/echo", credential).json();
+        assert_lacks!(seen, "t0ken");
+        assert_eq!(seen[3][1], "7");
+        let sent = site.requests("/echo");
+        let [.., form, parts] = sent.as_slice() else { panic!("{sent:?}") };
+        assert_eq!(
+            (form.headers["x-csrf"].as_str(), &form.body),
+            (value, &format!("csrf={encoded}"))
+        );
+        assert_has!(parts.body, format!("name=\"csrf\"\r\n\r\n{value}\r\n"));
+    }
+    assert_eq!(post("/echo", "cookie:login").code(), "permission_denied");
+    agent.eval("document.cookie = 'csrf=; max-age=0'");
+    assert_has!(run("look", json!({ "url": "/missing" })).text(), "404", "error at", "guest/src/lib.rs:");
 
     let spinning = agent
         .send("call_site_api", json!({ "origin": origin, "name": "spin", "timeout_ms": 30_000 }));

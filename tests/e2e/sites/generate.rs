@@ -154,3 +154,45 @@ fn a_draft_is_repaired_at_most_twice_and_only_what_passed_is_stored() {
     assert_eq!(each(adapters, "source"), ["generated", "generated, untried"]);
     assert_eq!(agent.json("list_tabs", json!({})).as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_long_answer_is_streamed_and_one_that_broke_the_schema_is_asked_for_again() {
+    let shop = StandIn::start("shop");
+    let rig = shop.rig().with_env("ANTHROPIC_API_KEY", KEY);
+    let config = std::fs::read_to_string(rig.home().join("config.toml")).unwrap();
+    std::fs::write(rig.home().join("config.toml"), config + "[site_intel]\nmax_tokens = 21334\n")
+        .unwrap();
+    let agent = browse(rig.standalone());
+    let broken = json!({ "text": "{", "stop_reason": "schema_enforcement_failed" });
+    let script = json!([broken, { "status": 200, "type": "overloaded_error" }, draft("a", false, GET_ORDER)]);
+    let (answer, asked) = generate(&shop, &agent, script);
+    assert_eq!(
+        (&answer.json()["js_code"], &answer.json()["attempts"]),
+        (&json!(GET_ORDER), &json!(1))
+    );
+    assert!(asked.iter().all(|request| request["body"]["stream"] == true));
+}
+
+#[test]
+fn it_can_use_only_the_last_steps_requests_and_go_on_as_a_job() {
+    let (shop, agent) = start();
+    agent.go(SHOP);
+    let args = json!({ "origin": SHOP, "goal": "order", "last_steps": 1, "wait_ms": 0 });
+    let result = |args: &Value| {
+        agent.call(
+            "generate_adapter",
+            json!({ "job": agent.json("generate_adapter", args.clone())["job"] }),
+        )
+    };
+    assert_has!(result(&args).text(), "not_found", "in those steps");
+
+    agent.eval(
+        "void (buy.onclick = () => fetch('/api/orders', { method: 'POST', body: '{\"item\":1}' }))",
+    );
+    agent.click("#buy");
+    shop.set(json!({ "script": [draft("order", true, "async () => 1")] }));
+    assert_eq!(result(&args).json()["name"], "order");
+    let asked = &shop.world()["asked"][0]["body"]["messages"];
+    assert_has!(asked, "POST", "item", "step");
+    assert_lacks!(asked, "/api/orders/{id}");
+}

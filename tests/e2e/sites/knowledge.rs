@@ -1,9 +1,9 @@
 //! What `get_site_knowledge` tells, and the hints that other tools get from it.
 
 use serde_json::{Value, json};
-use tabwright_tests::assert_has;
+use tabwright_tests::{Response, Rig, Site, StandIn, assert_has, assert_lacks};
 
-use super::{SHOP, each, knowledge, register, shop};
+use super::{SHOP, browse, each, knowledge, register, shop};
 
 #[test]
 fn endpoints_selectors_and_adapters_are_learned_and_mentioned() {
@@ -47,6 +47,96 @@ fn endpoints_selectors_and_adapters_are_learned_and_mentioned() {
         offset = piece.meta["_next_offset"].clone();
     }
     assert_eq!(paths, each(&endpoints, "path"));
+}
+
+/// An app under a fixed prefix, with people's names in its addresses, bodies and elements.
+const STAFF: &str = r#"<script src=/hr/app.js></script><input id=who>
+    <table><tr><td>Odalys Brightwater<td><button id=pay-odalys onclick="get('payslip/brightwater')">Pay</button>
+    <tr><td>Ottoline Vex<td><button title="Edit Ottoline" onclick="get('people/ottoline-vex/notes')">Edit</button></table>
+    <a href=# onclick="get('wiki/Quill_Marsh'); get('desk/quill/stats'); get('desk/marsh/stats')">Quill Marsh</a>
+    <button id=save onclick="send()">Save</button>
+    <script>
+    const get = (path, options) => fetch('/hr/' + path, options).then((reply) => reply.text());
+    async function send() {
+        const form = new FormData();
+        form.append('name', who.value);
+        form.append('photo', new File(['x'], 'me.png'));
+        await get('upload', { method: 'POST', body: form });
+        const body = new Blob([JSON.stringify({ votes: { [who.value]: 1 } })], { type: 'application/json' });
+        await get('tally/' + who.value, { method: 'PUT', body });
+    }
+    </script>"#;
+
+#[test]
+fn a_job_leaves_templates_and_bodies_but_nobodys_name() {
+    let site = Site::new()
+        .with_page("/hr/staff", STAFF)
+        .with("/hr/app.js", Response::new("text/javascript", ""));
+    let paths = "payslip/brightwater people/ottoline-vex/notes wiki/Quill_Marsh desk/quill/stats desk/marsh/stats upload tally/zephyrine";
+    for path in paths.split(' ') {
+        let reply = if path.starts_with("desk") {
+            r#"{"open":1,"done":2}"#
+        } else {
+            r#"{"by":"O. Brightwater"}"#
+        };
+        site.route(&format!("/hr/{path}"), move |_| Response::new("application/json", reply));
+    }
+    let agent = Rig::new().standalone();
+    agent.go(&site.url("/hr/staff"));
+    for selector in ["#pay-odalys", "[title='Edit Ottoline']", "text=Quill Marsh"] {
+        agent.click(selector);
+    }
+    agent.ok("fill", json!({ "selector": "#who", "value": "zephyrine" }));
+    agent.click("#save");
+
+    let known = knowledge(&agent, &site.url(""));
+    assert_lacks!(
+        known.to_string().to_lowercase(),
+        "odalys",
+        "brightwater",
+        "ottoline",
+        "vex",
+        "quill",
+        "marsh",
+        "zephyrine"
+    );
+    let templates = [
+        "desk/{name}/stats",
+        "payslip/{name}",
+        "people/{name}/notes",
+        "tally/{name}",
+        "upload",
+        "wiki/{name}",
+    ];
+    assert_eq!(each(&known["endpoints"], "path"), templates.map(|path| format!("/hr/{path}")));
+    assert_has!(known["selectors"], "#pay-…", "#save", "text=…");
+
+    let last = agent.json("get_site_knowledge", json!({ "origin": site.url(""), "last_steps": 1 }));
+    let bodies =
+        [json!({ "name": "string", "photo": "string" }), json!({ "votes": { "{key}": "number" } })];
+    assert_eq!(each(&last["endpoints"], "request"), bodies);
+}
+
+#[test]
+fn a_forgotten_site_has_nothing_left_and_is_learned_anew() {
+    let shop = StandIn::start("shop");
+    let agent = browse(shop.rig().mcp());
+    agent.go(SHOP);
+    agent.click("#buy");
+    agent.go("https://other.test/ok");
+    agent.eval("fetch('/ok').then((reply) => reply.text())");
+    register(&agent, "return 1", json!({}));
+
+    let forgotten = agent.rig.cli(&["forget-site", SHOP]).json();
+    assert_eq!(forgotten, json!({ "endpoints": 2, "selectors": 1, "tokens": 1 }));
+    let lengths = |origin| {
+        ["adapters", "auth_tokens", "endpoints", "selectors"]
+            .map(|list| knowledge(&agent, origin)[list].as_array().unwrap().len())
+    };
+    assert_eq!((lengths(SHOP), lengths("https://other.test")), ([1, 0, 0, 0], [0, 0, 1, 0]));
+    agent.go("https://shop.test/orders");
+    agent.ok("wait_for", json!({ "fn": "document.title === 'Loaded'" }));
+    assert_eq!(lengths(SHOP), [1, 1, 2, 0]);
 }
 
 #[test]

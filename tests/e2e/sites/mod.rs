@@ -1,6 +1,7 @@
 //! Site intelligence: adapters, credentials, what is learned, and generation.
 
 mod built_in;
+mod check;
 mod credentials;
 mod generate;
 mod gitea;

@@ -38,6 +38,7 @@ fn either_form_runs_apart_from_the_page_with_parameters_as_data() {
 
     for (code, error, said) in [
         ("return null.x", "adapter_failed", "TypeError"),
+        ("const a = 1;\n\nreturn a.b.c", "adapter_failed", "line 3 of the adapter"),
         ("async () => fetch('/ok')", "adapter_failed", "holds a Response"),
         ("await fetch('/ok');\nconst unused = 1;", "adapter_failed", "returned nothing"),
         ("return 'x'.repeat(5 << 20)", "limit_exceeded", "4 MiB"),

@@ -57,7 +57,8 @@ pub(super) async fn run(service: Arc<Service>, tool: Arc<Tool>, request: Request
     // A call with bad arguments runs too, so that it is refused and audited like any other.
     let args = tool.check(request.args.clone()).unwrap_or_default();
     // A person at a shell, and a tool that called this one, wait to the end.
-    let usual = (!request.caller.is_user && request.parent.is_none()).then_some(DEFAULT_WAIT);
+    let usual = (!request.caller.is_user && request.parent.is_none() && !tool.waits_to_the_end)
+        .then_some(DEFAULT_WAIT);
     let wait = args.get("wait_ms").and_then(Value::as_u64).map(Duration::from_millis).or(usual);
     let (peer, cancel) = (request.peer.clone(), request.cancel.clone());
     let id = match args.get("job").and_then(Value::as_str).filter(|id| !id.is_empty()) {

@@ -66,6 +66,8 @@ pub struct Tool {
     pub(super) observes: bool,
     pub(super) is_paged: bool,
     pub(super) runs_as_job: bool,
+    /// Without `wait_ms` it never replies that it is pending.
+    pub(super) waits_to_the_end: bool,
     pub(super) aliases: Vec<(&'static str, &'static str)>,
     pub(super) unlisted: &'static [&'static str],
     pub(super) refused: Vec<(&'static str, &'static str)>,
@@ -120,6 +122,7 @@ impl Tool {
             observes: false,
             is_paged: false,
             runs_as_job: false,
+            waits_to_the_end: false,
             aliases: Vec::new(),
             unlisted: &[],
             refused: Vec::new(),
@@ -247,6 +250,11 @@ impl Tool {
     /// Takes `wait_ms`, after which it replies that it is pending and works on, and `job`, to wait for it again.
     pub fn runs_as_job(self) -> Self {
         Self { runs_as_job: true, ..self }
+    }
+
+    /// As [`Self::runs_as_job`], for a tool whose callers expect its result unless they give `wait_ms`.
+    pub fn runs_as_job_if_asked(self) -> Self {
+        Self { runs_as_job: true, waits_to_the_end: true, ..self }
     }
 
     /// Marks the calls in which the model supplies script for a page to run.

@@ -77,6 +77,25 @@ impl Exchange {
         self.clone()
     }
 
+    /// What was sent, also from a `Blob` or `FormData` or past what the log keeps, unless that is over `max_bytes`.
+    /// Chrome leaves out the content of files from the disk.
+    pub async fn request_body(&self, max_bytes: u64) -> Option<String> {
+        if self.post_data.is_some() {
+            return self.post_data.clone();
+        }
+        let length: u64 = self.request_headers.get("content-length")?.parse().ok()?;
+        let asked = (1..=max_bytes)
+            .contains(&length)
+            .then(|| network::GetRequestPostData { request_id: self.request_id.clone() })?;
+        let network::RequestBody { post_data, base64_encoded } =
+            self.cdp.send_within(asked, BODY_TIMEOUT).await.ok()?;
+        Some(if base64_encoded {
+            String::from_utf8_lossy(&BASE64_STANDARD.decode(post_data).ok()?).into()
+        } else {
+            post_data
+        })
+    }
+
     /// The body of the reply, for as long as Chrome has it.
     pub async fn body(&self) -> Result<Vec<u8>> {
         Ok(match self.content().await? {

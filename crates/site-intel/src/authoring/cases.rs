@@ -1,10 +1,14 @@
 //! `cases.json`: calls of an adapter, and what they should give.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 use tabwright_core::Error;
+
+use super::pattern::Pattern;
+use super::recording::Reply;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +27,42 @@ pub(super) struct Case {
     pub expect: Option<Value>,
     /// The code of the error, or a part of its message.
     pub error: Option<String>,
+    /// Query parameters and body fields that need not be as they were recorded.
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    /// These are tried before the recording.
+    #[serde(default)]
+    pub replies: Vec<WrittenReply>,
+    pub sent: Option<Vec<Pattern>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WrittenReply {
+    pub to: Pattern,
+    status: Option<u16>,
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    /// Text is sent as HTML, and anything else as JSON.
+    body: Option<Value>,
+}
+
+impl WrittenReply {
+    pub fn reply(&self) -> Reply {
+        let (content_type, body) = match &self.body {
+            Some(Value::String(text)) => ("text/html; charset=utf-8", text.clone()),
+            body => ("application/json", body.as_ref().map(Value::to_string).unwrap_or_default()),
+        };
+        let mut headers = BTreeMap::from([("content-type".to_owned(), content_type.to_owned())]);
+        headers.extend(
+            self.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.clone())),
+        );
+        Reply {
+            status: self.status.unwrap_or(200),
+            headers: headers.into_iter().collect(),
+            body: body.into(),
+        }
+    }
 }
 
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
@@ -35,10 +75,13 @@ impl Case {
         match (outcome, &self.error) {
             (Err(error), wanted) => {
                 let said = format!("{}: {error}", json!(error.code).as_str().unwrap_or_default());
-                if wanted.as_ref().is_some_and(|wanted| said.contains(wanted)) {
-                    Ok(())
-                } else {
-                    Err(said)
+                // An author knows that code by the adapter's own name for it.
+                let wanted = wanted
+                    .as_ref()
+                    .map(|wanted| wanted.replace("not_permitted", "permission_denied"));
+                match wanted.is_some_and(|wanted| said.contains(&wanted)) {
+                    true => Ok(()),
+                    false => Err([said.as_str(), &error.hint].join("\n").trim_end().to_owned()),
                 }
             }
             (Ok(value), Some(wanted)) => Err(format!("expected the error {wanted:?}, got {value}")),
@@ -88,7 +131,7 @@ mod tests {
 
     fn judge(field: &str, wanted: Value, outcome: Result<Value, Error>) -> String {
         let case: Case = serde_json::from_value(json!({"operation": "a", field: wanted})).unwrap();
-        case.judge(&outcome).err().unwrap_or_default()
+        case.judge(&outcome).err().unwrap_or_default().lines().next().unwrap_or_default().into()
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::credentials::held_by_page;
 use crate::{Adapter, Kind, Origin};
 
 #[derive(Debug, PartialEq)]
@@ -23,7 +24,7 @@ impl Power<'_> {
             (Self::Site(granted), Self::Site(asked)) | (Self::Host(granted), Self::Host(asked)) => {
                 granted.covers(asked)
             }
-            (Self::Credential("*"), Self::Credential(_)) => true,
+            (Self::Credential("*"), Self::Credential(name)) => held_by_page(name).is_none(),
             _ => self == other,
         }
     }
@@ -48,8 +49,13 @@ impl fmt::Display for Power<'_> {
                 write!(f, "send {method} requests from operations that make changes")
             }
             Self::Credential("*") => write!(f, "use every token stored for those sites"),
-            Self::Credential(name) => write!(f, "use the token {name}"),
-            Self::Page => write!(f, "read the text of the page"),
+            Self::Credential(name) => match held_by_page(name) {
+                Some((kind, name)) => {
+                    write!(f, "send the page's {kind} {name} back to its own site")
+                }
+                None => write!(f, "use the token {name}"),
+            },
+            Self::Page => write!(f, "read the text of the page, and its attributes"),
             Self::Storage => write!(f, "keep data of its own between calls"),
         }
     }
@@ -141,6 +147,7 @@ operations = [{ name = "list", description = "d", writes = false }, { name = "bu
             ("hosts = []", "hosts = ['https://a.shop.example']", "from https://a.shop.example"),
             ("\"POST\"", "'POST', 'DELETE'", "DELETE"),
             ("\"key\"", "'*'", "every token"),
+            ("\"key\"", "'key', 'cookie:csrftoken'", "page's cookie csrftoken"),
             ("storage = false", "storage = true", "keep data"),
             ("writes = false", "writes = true", "operation list"),
         ] {

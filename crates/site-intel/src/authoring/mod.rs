@@ -1,8 +1,12 @@
-//! `tabwright adapter new|build|test|install`. None of these is a tool: installing is the user's act alone.
+//! `tabwright adapter new|build|test|install|check|record`. None of these is a tool: installing is the user's act alone.
 
 mod cases;
+mod check;
 mod consent;
+mod fixture;
+mod live;
 mod package;
+mod pattern;
 mod recording;
 mod replay;
 mod test;
@@ -14,6 +18,7 @@ use tabwright_core::{Code, Error, Home, Result};
 use tabwright_sandbox::scaffold::{self, Template};
 use tabwright_store::Store;
 
+pub use self::live::LiveCommand;
 use self::package::{Package, Project};
 use crate::wasm::Wasm;
 use crate::{Origin, Registry};

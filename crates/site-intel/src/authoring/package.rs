@@ -75,7 +75,7 @@ fn check_fields(manifest: &Manifest, kind: Kind) -> Result<()> {
 pub(super) struct Project {
     dir: PathBuf,
     text: String,
-    manifest: Manifest,
+    pub manifest: Manifest,
     kind: Kind,
 }
 

@@ -5,6 +5,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+use super::pattern::{SentRequest, is_same_but_for};
+use crate::learn;
+
 /// These describe the bytes on the wire, and a HAR holds the body decoded.
 const WIRE_HEADERS: [&str; 3] = ["content-encoding", "content-length", "transfer-encoding"];
 
@@ -77,32 +80,56 @@ impl Recording {
     }
 
     /// The reply to a request, or why there is none. Replies to equal requests come in order, and the last repeats.
-    pub fn answer(&mut self, method: &str, url: &str, body: &str) -> Result<Reply, &'static str> {
-        let wanted = normalize(url);
+    pub fn answer(&mut self, sent: &SentRequest, ignored: &[String]) -> Result<Reply, String> {
+        let (address, query) = split_address(&sent.url);
         let mut matches: Vec<_> =
             self.entries.iter_mut().filter(|entry| entry.response.status > 0).collect();
         matches.retain(|entry| {
-            entry.request.method.eq_ignore_ascii_case(method)
-                && normalize(&entry.request.url) == wanted
+            entry.request.method.eq_ignore_ascii_case(&sent.method)
+                && split_address(&entry.request.url).0 == address
         });
+        let nearest = matches
+            .first()
+            .map(|entry| entry.request.url.clone())
+            .ok_or("it is not in the recording")?;
+        matches
+            .retain(|entry| is_same_but_for(ignored, &split_address(&entry.request.url).1, &query));
+        if matches.is_empty() {
+            return Err(format!(
+                "it was recorded only with another query, as {nearest}. List a parameter that varies under `ignore`"
+            ));
+        }
         // A body often holds a nonce, so it counts only where it tells recorded requests apart, as in GraphQL.
-        if matches.windows(2).any(|pair| !same_body(pair[0].request.body(), pair[1].request.body()))
+        if matches
+            .windows(2)
+            .any(|pair| !is_same_but_for(ignored, &pair[0].request.body(), &pair[1].request.body()))
         {
-            matches.retain(|entry| same_body(entry.request.body(), body));
-            if matches.is_empty() {
-                return Err("it was recorded only with other bodies");
-            }
+            let body = comparable_body(sent);
+            matches.retain(|entry| is_same_but_for(ignored, &entry.request.body(), &body));
         }
         let next = matches.iter().position(|entry| !entry.used).or(matches.len().checked_sub(1));
-        let entry = &mut matches[next.ok_or("it is not in the recording")?];
+        let entry = &mut matches[next.ok_or(
+            "it was recorded only with other bodies. List a field that varies under `ignore`",
+        )?];
         entry.used = true;
-        entry.response.reply(method)
+        Ok(entry.response.reply(&sent.method)?)
     }
 }
 
+fn comparable_body(request: &SentRequest) -> Value {
+    request.fields().unwrap_or_else(|| request.body.as_str().into())
+}
+
 impl Sent {
-    fn body(&self) -> &str {
-        self.body.as_ref().and_then(|body| body.text.as_deref()).unwrap_or_default()
+    fn body(&self) -> Value {
+        let Some(Content { mime_type, text, .. }) = &self.body else { return "".into() };
+        let headers =
+            mime_type.iter().map(|kind| ("content-type".to_owned(), kind.clone())).collect();
+        comparable_body(&SentRequest {
+            headers,
+            body: text.clone().unwrap_or_default(),
+            ..SentRequest::default()
+        })
     }
 }
 
@@ -143,17 +170,10 @@ impl Received {
     }
 }
 
-/// Without the fragment, and with the query decoded and sorted by name.
-fn normalize(text: &str) -> (String, Vec<(String, String)>) {
-    let Ok(url) = Url::parse(text) else { return (text.to_owned(), Vec::new()) };
-    let mut query: Vec<_> = url.query_pairs().into_owned().collect();
-    query.sort_by(|a, b| a.0.cmp(&b.0));
-    (url[..url::Position::AfterPath].to_owned(), query)
-}
-
-fn same_body(a: &str, b: &str) -> bool {
-    let json = |text| serde_json::from_str::<Value>(text).ok();
-    a == b || json(a).is_some_and(|a| Some(a) == json(b))
+/// The address up to its path, and its query by name.
+fn split_address(text: &str) -> (String, Value) {
+    let Ok(url) = Url::parse(text) else { return (text.to_owned(), Value::Null) };
+    (url[..url::Position::AfterPath].to_owned(), learn::form_fields(url.query_pairs().into_owned()))
 }
 
 #[cfg(test)]
@@ -176,9 +196,22 @@ mod tests {
         json!({"status": 200, "content": {"text": text}})
     }
 
+    fn sent(method: &str, path: &str, body: &str) -> SentRequest {
+        SentRequest {
+            method: method.into(),
+            url: format!("https://a.test{path}"),
+            body: body.into(),
+            ..SentRequest::default()
+        }
+    }
+
+    /// The reply's text, or the first words of why there is none.
     fn text(recording: &mut Recording, method: &str, path: &str, body: &str) -> String {
-        let reply = recording.answer(method, &format!("https://a.test{path}"), body);
-        reply.map_or_else(str::to_owned, |reply| String::from_utf8(reply.body).unwrap())
+        let reply = recording.answer(&sent(method, path, body), &["at".into()]);
+        reply.map_or_else(
+            |why| why.split([',', '.']).next().unwrap().to_owned(),
+            |reply| String::from_utf8(reply.body).unwrap(),
+        )
     }
 
     #[test]
@@ -192,7 +225,10 @@ mod tests {
         assert_eq!([(); 3].map(|()| text(&mut har, "GET", "/?a=1&b=x+y", "")), ["1", "2", "2"]);
         har.rewind();
         assert_eq!(text(&mut har, "GET", "/?a=1&b=x+y", ""), "1");
-        assert_eq!(text(&mut har, "GET", "/?a=2&b=x+y", ""), "it is not in the recording");
+        assert_eq!(
+            text(&mut har, "GET", "/?a=2&b=x+y", ""),
+            "it was recorded only with another query"
+        );
         assert_eq!(text(&mut har, "POST", "/?a=1&b=x+y", ""), "it is not in the recording");
     }
 
@@ -213,6 +249,18 @@ mod tests {
     }
 
     #[test]
+    fn what_is_ignored_or_was_masked_may_differ() {
+        let mut har = recording(&[
+            ("POST /?at=1&key=REDACTED", r#"{"q":1,"sent":{"at":1},"csrf":"REDACTED"}"#, ok("one")),
+            ("POST /?key=REDACTED", r#"{"q":2,"sent":{"at":2},"csrf":"REDACTED"}"#, ok("two")),
+        ]);
+        assert_eq!(
+            text(&mut har, "POST", "/?at=9&key=k", r#"{"q":2,"sent":{"at":9},"csrf":"c"}"#),
+            "two"
+        );
+    }
+
+    #[test]
     fn replies_are_read_as_browsers_save_them() {
         let headers = json!([{"name": ":status", "value": "304"}, {"name": "Content-Encoding", "value": "br"}]);
         let content = json!({"text": "aGk=", "encoding": "base64", "mimeType": "text/plain"});
@@ -222,7 +270,7 @@ mod tests {
         ]);
         let headers = vec![("content-type".into(), "text/plain".into())];
         assert_eq!(
-            har.answer("GET", "https://a.test/cached", ""),
+            har.answer(&sent("GET", "/cached", ""), &[]),
             Ok(Reply { status: 200, headers, body: "hi".into() })
         );
         assert_eq!(text(&mut har, "GET", "/bare", ""), "it was recorded without its body");

@@ -1,15 +1,22 @@
 //! Stands in for the network and the vault while an adapter is tested.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use regex::Regex;
 use serde_json::{Value, json};
 use tabwright_core::tab::{Interceptor, PausedRequest, Verdict};
 use tabwright_core::{Call, Code, Error, Extension, Reply, Result, Secrets, Session, Tab};
 use zeroize::Zeroizing;
 
+use super::cases::WrittenReply;
+use super::pattern::SentRequest;
 use super::recording::{self, Recording};
+use crate::credentials::{PLACEHOLDER_PREFIX, held_by_page};
+
+/// The value of every credential.
+pub(super) const MADE_UP: &str = "made-up";
 
 /// What one case is played against.
 #[derive(Default)]
@@ -20,6 +27,25 @@ pub(super) struct Scene {
     /// Until the call begins, requests are the page's own, and a missing reply is no fault of the adapter's.
     pub calling: bool,
     pub unanswered: Vec<String>,
+    pub ignored: Vec<String>,
+    pub replies: Vec<WrittenReply>,
+    pub sent: Vec<SentRequest>,
+}
+
+impl Scene {
+    fn answer(&mut self, request: &SentRequest) -> Result<recording::Reply, String> {
+        let mut written =
+            self.replies.iter().filter(|reply| reply.to.has_address_of(request)).peekable();
+        let nearest = written.peek().and_then(|reply| {
+            Some(format!("`replies` has {}, but {}", reply.to, reply.to.difference(request)?))
+        });
+        match written.find(|reply| reply.to.difference(request).is_none()) {
+            Some(written) => Ok(written.reply()),
+            None => {
+                self.recording.answer(request, &self.ignored).map_err(|why| nearest.unwrap_or(why))
+            }
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -55,14 +81,30 @@ impl Interceptor for Replay {
         if is_page && let Some(html) = scene.html.take() {
             return page(html);
         }
-        let body = request.post_data.as_deref().unwrap_or_default();
-        match scene.recording.answer(&request.method, &request.url, body) {
+        let sent = SentRequest {
+            method: request.method.clone(),
+            url: request.url.clone(),
+            headers: request
+                .headers
+                .iter()
+                .map(|(name, value)| (name.to_ascii_lowercase(), with_made_up_values(value)))
+                .collect(),
+            body: request.post_data.clone().unwrap_or_default(),
+        };
+        let is_preflight = header("access-control-request-method").is_some();
+        let is_adapters = scene.calling
+            && !is_preflight
+            && ["Document", "Fetch", "XHR"].contains(&paused.resource_type.as_str());
+        let answer =
+            if is_preflight { scene.recording.answer(&sent, &[]) } else { scene.answer(&sent) };
+        scene.sent.extend(is_adapters.then_some(sent));
+        match answer {
             Ok(recording::Reply { status, headers, body }) => {
                 Verdict::Fulfil { status, headers, body }
             }
             Err(_) if is_page => page(String::new()),
             // Browsers cache preflights, so recordings often lack them. The reply itself must still pass CORS.
-            Err(_) if header("access-control-request-method").is_some() => {
+            Err(_) if is_preflight => {
                 let asked = [
                     ("origin", "origin"),
                     ("access-control-request-method", "methods"),
@@ -76,9 +118,7 @@ impl Interceptor for Replay {
                 Verdict::Fulfil { status: 204, headers, body: Vec::new() }
             }
             Err(why) => {
-                if scene.calling
-                    && ["Document", "Fetch", "XHR"].contains(&paused.resource_type.as_str())
-                {
+                if is_adapters {
                     scene
                         .unanswered
                         .push(format!("no reply for {} {}: {why}", request.method, request.url));
@@ -87,6 +127,14 @@ impl Interceptor for Replay {
             }
         }
     }
+}
+
+/// A request is answered here before its placeholders are exchanged.
+fn with_made_up_values(header: &str) -> String {
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"{PLACEHOLDER_PREFIX}\S+?-[0-9a-f]{{16}}")).expect("a fixed pattern")
+    });
+    PLACEHOLDER.replace_all(header, MADE_UP).into_owned()
 }
 
 fn page(html: String) -> Verdict {
@@ -100,7 +148,8 @@ impl Secrets for Replay {
         Ok(self
             .credentials
             .iter()
-            .map(|name| (name.clone(), "made-up".to_owned().into()))
+            .filter(|name| held_by_page(name).is_none())
+            .map(|name| (name.clone(), MADE_UP.to_owned().into()))
             .collect())
     }
 

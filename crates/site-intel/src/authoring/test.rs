@@ -9,13 +9,16 @@ use tabwright_core::{Caller, Code, Error, Home, Hosting, Result, Service};
 use url::Url;
 
 use super::cases::Case;
+use super::live::given_params;
 use super::package::{Package, Project, read_text};
+use super::pattern::check_sent;
 use super::recording::Recording;
-use super::replay::{Replay, Scene};
+use super::replay::{MADE_UP, Replay, Scene};
 use super::say;
-use crate::{Origin, Registry, SiteIntel};
+use crate::credentials::held_by_page;
+use crate::{Manifest, Origin, Registry, SiteIntel};
 
-const MAX_FILE: usize = 512 << 20;
+pub(super) const MAX_FILE: usize = 512 << 20;
 
 /// For what no interceptor sees, such as a WebSocket.
 const OFFLINE: [&str; 2] = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"];
@@ -41,10 +44,7 @@ pub struct Args {
 impl Args {
     fn cases(&self) -> Result<Vec<Case>> {
         if let Some(operation) = self.call.clone() {
-            let params = serde_json::from_str(self.params.as_deref().unwrap_or("{}"));
-            let params = params.map_err(|error| {
-                Error::invalid(format!("--params is not a JSON object: {error}"))
-            })?;
+            let params = given_params(self.params.as_deref())?;
             return Ok(vec![Case { operation, params, ..Case::default() }]);
         }
         let path = self.dir.join("cases.json");
@@ -81,15 +81,7 @@ pub(super) async fn run(users_home: &Home, args: Args) -> Result<String> {
     let cases = args.cases()?;
     project.build()?;
     let package = project.package()?;
-    let origin = args.origin.as_ref().or(package
-        .manifest
-        .origins
-        .iter()
-        .find(|origin| !origin.is_pattern()));
-    let origin = origin.filter(|origin| !origin.is_pattern()).cloned().ok_or_else(|| {
-        Error::invalid("the test needs one exact origin")
-            .hint("Pass the recorded site as --origin.")
-    })?;
+    let origin = exact_origin(args.origin.as_ref(), &package.manifest)?;
 
     let folder =
         tempfile::tempdir().map_err(Error::io("create a folder in", &std::env::temp_dir()))?;
@@ -118,6 +110,13 @@ pub(super) async fn run(users_home: &Home, args: Args) -> Result<String> {
         )
         .hint("See the lines above.")),
     }
+}
+
+pub(super) fn exact_origin(given: Option<&Origin>, manifest: &Manifest) -> Result<Origin> {
+    let origin = given.or(manifest.origins.iter().find(|origin| !origin.is_pattern()));
+    origin.filter(|origin| !origin.is_pattern()).cloned().ok_or_else(|| {
+        Error::invalid("this needs one exact origin").hint("Pass the site as --origin.")
+    })
 }
 
 /// The user's choice of browser, cut off from the network.
@@ -171,9 +170,25 @@ impl Stage {
         })?;
         // Otherwise a move within one document would keep the last case's page.
         self.call("navigate", json!({"url": "about:blank", "observe": "none"})).await?;
-        *self.replay.scene.lock() =
-            Scene { recording, html: case.html.clone(), ..Scene::default() };
+        *self.replay.scene.lock() = Scene {
+            recording,
+            html: case.html.clone(),
+            ignored: case.ignore.clone(),
+            replies: case.replies.clone(),
+            ..Scene::default()
+        };
         self.call("navigate", json!({"url": url, "observe": "none"})).await?;
+        let held: Vec<_> =
+            self.replay.credentials.iter().filter(|name| held_by_page(name).is_some()).collect();
+        if !held.is_empty() {
+            let expression = format!(
+                "({})({}, {})",
+                include_str!("../../bundles/plant-tokens.js"),
+                json!(held),
+                json!(MADE_UP)
+            );
+            self.call("evaluate", json!({"expression": expression})).await?;
+        }
         {
             let mut scene = self.replay.scene.lock();
             scene.recording.rewind();
@@ -182,10 +197,13 @@ impl Stage {
         let args = json!({"origin": self.origin, "name": case.operation, "params": case.params, "max_chars": 0});
         let outcome = self.call("call_site_api", args).await;
 
-        let mut details = std::mem::take(&mut self.replay.scene.lock().unanswered);
+        let Scene { unanswered: mut details, sent, .. } =
+            std::mem::take(&mut *self.replay.scene.lock());
         // An error that a gap in the recording caused is not the one that the case is about.
         let mut passed = outcome.is_ok() || details.is_empty();
-        match (case.judge(&outcome), outcome) {
+        let sent_as_listed =
+            || case.sent.as_ref().map_or(Ok(()), |wanted| check_sent(wanted, &sent));
+        match (case.judge(&outcome).and_then(|()| sent_as_listed()), outcome) {
             (Err(problem), _) => {
                 passed = false;
                 details.push(problem);

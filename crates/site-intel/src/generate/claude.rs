@@ -11,6 +11,8 @@ use crate::{Cause, Failure};
 
 const DEFAULT_BASE: &str = "https://api.anthropic.com";
 const VERSION: &str = "2026-10-21";
+/// With more, an answer may take over ten minutes, and the API then wants it streamed.
+const MOST_TOKENS_UNSTREAMED: u64 = 21_333;
 const RETRIES: u32 = 2;
 const TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -39,7 +41,7 @@ impl Claude {
             .filter(|url| ["http", "https"].contains(&url.scheme()))
             .ok_or_else(|| failed("ANTHROPIC_BASE_URL is not an http or https address".into()))?;
         let mut http = reqwest::Client::builder()
-            .timeout(TIMEOUT)
+            .read_timeout(TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .user_agent(concat!("tabwright/", env!("CARGO_PKG_VERSION")));
         if matches!(url.host(), Some(Host::Domain("localhost")))
@@ -53,10 +55,19 @@ impl Claude {
 
     /// Sends one request, with retries that end by `deadline`, and returns the text of a complete answer.
     pub async fn complete(&self, request: &Value, deadline: Instant) -> Result<String, Failure> {
-        let mut retries = 0;
+        let (mut retries, mut request) = (0, request.clone());
+        if request["max_tokens"].as_u64() > Some(MOST_TOKENS_UNSTREAMED) {
+            request["stream"] = true.into();
+        }
         loop {
-            let Setback { failure, retry, wait } = match self.send(request).await {
-                Ok(message) => return text_of(&message),
+            let Setback { failure, retry, wait } = match self.send(&request).await {
+                Ok(message) => match text_of(&message) {
+                    // The API could not hold that answer to the schema, and may well hold the next.
+                    Err(failure) if message["stop_reason"] == "schema_enforcement_failed" => {
+                        Setback { failure, retry: true, wait: None }
+                    }
+                    answer => return answer,
+                },
                 Err(setback) => setback,
             };
             let backoff =
@@ -100,11 +111,24 @@ impl Claude {
         let response =
             post.header("accept", "application/json").json(request).send().await.map_err(broken)?;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        let body: Value =
-            serde_json::from_slice(&response.bytes().await.map_err(broken)?).unwrap_or_default();
-        if (200..300).contains(&status) {
-            return Ok(body);
-        }
+        let bytes = response.bytes().await.map_err(broken)?;
+        let is_success = (200..300).contains(&status);
+        let is_stream = header(&headers, "content-type")
+            .is_some_and(|kind| kind.starts_with("text/event-stream"));
+        let body = if is_success && is_stream {
+            super::stream::message_of(&bytes).await
+        } else {
+            serde_json::from_slice(&bytes).unwrap_or_default()
+        };
+        // A stream that has begun well tells of a failure in an event.
+        let status = match body["error"]["type"].as_str().filter(|_| is_success) {
+            None if is_success => return Ok(body),
+            None => status,
+            Some("overloaded_error") => 529,
+            Some("rate_limit_error") => 429,
+            Some("invalid_request_error") => 400,
+            Some(_) => 500,
+        };
         let retry = match header(&headers, "x-should-retry") {
             Some("true") => true,
             Some("false") => false,

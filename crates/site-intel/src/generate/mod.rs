@@ -1,6 +1,7 @@
 //! Has Claude write an adapter, and tries and repairs it.
 
 mod claude;
+mod stream;
 
 use std::collections::HashSet;
 
@@ -88,7 +89,7 @@ pub async fn generate(
 ) -> Result<Generated, Failure> {
     let mut facts = brief.facts.clone();
     if let Some(sample) = &brief.sample_params {
-        facts["sample_params_given"] = learn::shape_of(sample);
+        facts["sample_params_given"] = learn::shape_of(sample, &Default::default());
     }
     let mut messages = vec![json!({"role": "user", "content": facts.to_string()})];
     let mut attempts = 0;

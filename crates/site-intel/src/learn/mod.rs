@@ -1,9 +1,11 @@
-//! What a request teaches about its site. Everything here is a pure function.
+//! What a request teaches about its site. Nothing here touches the browser or the store.
 
 mod graphql;
 mod path;
+mod selector;
 mod shape;
 mod tokens;
+mod words;
 
 use std::collections::BTreeSet;
 
@@ -12,8 +14,10 @@ use serde_json::Value;
 use url::Url;
 
 pub use self::graphql::is_read;
-pub use self::shape::shape_of;
+pub use self::selector::without_values;
+pub use self::shape::{form_fields, parse_body, shape_of};
 pub use self::tokens::tokens_in;
+pub use self::words::Seen;
 use crate::Origin;
 
 const MAX_NAMES: usize = 20;
@@ -57,7 +61,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// `None` for a request that is not to the site's own API: a file, or a third party's tracker.
-    pub fn learn(exchange: &Exchange) -> Option<Self> {
+    pub fn learn(exchange: &Exchange, seen: &mut Seen) -> Option<Self> {
         let (site, target) = (Origin::of_url(exchange.page)?, Origin::of_url(exchange.url)?);
         let own = domain(exchange.page) == domain(exchange.url)
             || !tokens_in(exchange.headers).is_empty();
@@ -77,13 +81,16 @@ impl Endpoint {
             sent.map_or((None, Value::Null), |(encoding, body)| (Some(encoding.into()), body));
         let reply: Option<Value> = exchange.reply.and_then(|text| serde_json::from_str(text).ok());
 
-        let template = path::template(
-            exchange.url,
-            exchange.page,
-            &[&request, reply.as_ref().unwrap_or(&Value::Null)],
-        );
+        let bodies = [&request, reply.as_ref().unwrap_or(&Value::Null)];
+        bodies.iter().for_each(|body| seen.note_json("", body));
+        exchange.url.query_pairs().for_each(|(name, value)| seen.note_json(&name, &value.into()));
+        path::members_in(exchange.page).for_each(|member| seen.note_value(member));
+        let seen = &*seen;
+
+        let template =
+            path::template(exchange.url, &path::Evidence { page: exchange.page, bodies, seen });
         let names = |names: &mut dyn Iterator<Item = String>| {
-            names.filter(|name| shape::is_name(name)).take(MAX_NAMES).collect()
+            names.filter(|name| shape::is_field(name, seen)).take(MAX_NAMES).collect()
         };
         let media_type = Some(exchange.reply_type).filter(|kind| (1..64).contains(&kind.len()));
         Some(Self {
@@ -107,8 +114,8 @@ impl Endpoint {
             ),
             graphql: request["query"].as_str().and_then(graphql::blanked),
             encoding,
-            request: if request.is_null() { Value::Null } else { shape_of(&request) },
-            reply: reply.as_ref().map_or(media_type.into(), shape_of),
+            request: if request.is_null() { Value::Null } else { shape_of(&request, seen) },
+            reply: reply.as_ref().map_or(media_type.into(), |reply| shape_of(reply, seen)),
             seen: 1,
         })
     }
@@ -116,6 +123,14 @@ impl Endpoint {
     /// What tells this endpoint from the site's others. All GraphQL operations share one path.
     pub fn key(&self) -> String {
         format!("{} {} {}", self.path, self.method, self.graphql.as_deref().unwrap_or_default())
+    }
+
+    /// The path of both, if this and `other` are one route that was asked about two things.
+    pub fn path_shared_with(&self, other: &Self) -> Option<String> {
+        let has_telling_shape = self.reply.as_object().is_some_and(|fields| fields.len() >= 2);
+        let is_alike = (&self.method, &self.graphql, &self.request, &self.reply)
+            == (&other.method, &other.graphql, &other.request, &other.reply);
+        path::generalized(&self.path, &other.path).filter(|_| has_telling_shape && is_alike)
     }
 
     /// Adds an earlier sighting of the same endpoint.
@@ -176,15 +191,18 @@ mod tests {
         let headers: Vec<_> =
             headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let url = &page.join(url).unwrap();
-        Endpoint::learn(&Exchange {
-            page: &page,
-            method,
-            url,
-            headers: &headers,
-            body,
-            reply_type: "text/html",
-            reply: Some(reply),
-        })
+        Endpoint::learn(
+            &Exchange {
+                page: &page,
+                method,
+                url,
+                headers: &headers,
+                body,
+                reply_type: "text/html",
+                reply: Some(reply),
+            },
+            &mut Seen::default(),
+        )
     }
 
     #[test]

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
+use super::words::{Seen, is_all_common};
+
 const MAX_BYTES: usize = 1500;
 const MAX_DEPTH: usize = 7;
 const MAX_FIELDS: usize = 60;
@@ -29,28 +31,43 @@ pub fn is_name(text: &str) -> bool {
         && !(numbered || hex || scrambled)
 }
 
+/// Whether `text` is a name, with no value in brackets as in `roles[ann]`.
+pub fn is_field(text: &str, seen: &Seen) -> bool {
+    is_name(text) && !text.split_once('[').is_some_and(|(_, inner)| seen.knows_a_word_of(inner))
+}
+
 /// A request's body as JSON, with the name of its encoding.
 pub fn parse_body(content_type: &str, body: &str) -> Option<(&'static str, Value)> {
-    let fields =
-        |names: Vec<String>| names.into_iter().map(|name| (name, Value::from(""))).collect();
     if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(body) {
         Some(("json", json))
     } else if content_type.contains("x-www-form-urlencoded") && body.contains('=') {
-        Some((
-            "form",
-            fields(
-                url::form_urlencoded::parse(body.as_bytes()).map(|(name, _)| name.into()).collect(),
-            ),
-        ))
+        Some(("form", form_fields(url::form_urlencoded::parse(body.as_bytes()).into_owned())))
     } else {
         let boundary = content_type.split_once("boundary=")?.1.trim_matches('"');
-        let name = |part: &str| Some(part.split_once(" name=\"")?.1.split_once('"')?.0.to_owned());
-        Some(("multipart", fields(body.split(boundary).filter_map(name).collect())))
+        let field = |part: &str| {
+            let (head, value) = part.split_once("\r\n\r\n")?;
+            let name = head.split_once(" name=\"")?.1.split_once('"')?.0;
+            Some((name.to_owned(), value.strip_suffix("\r\n--").unwrap_or(value).to_owned()))
+        };
+        Some(("multipart", form_fields(body.split(boundary).filter_map(field))))
     }
 }
 
-pub fn shape_of(value: &Value) -> Value {
-    bounded(outline(value, MAX_DEPTH))
+/// A name that comes more than once has a list.
+pub fn form_fields(pairs: impl Iterator<Item = (String, String)>) -> Value {
+    let mut fields = Map::new();
+    for (name, value) in pairs {
+        match fields.entry(name).or_insert(Value::Null) {
+            Value::Array(values) => values.push(value.into()),
+            field @ Value::Null => *field = value.into(),
+            field => *field = vec![field.take(), value.into()].into(),
+        }
+    }
+    fields.into()
+}
+
+pub fn shape_of(value: &Value, seen: &Seen) -> Value {
+    bounded(outline(value, MAX_DEPTH, seen))
 }
 
 /// A shape that describes what either does.
@@ -58,8 +75,8 @@ pub fn merged(one: Value, other: Value) -> Value {
     bounded(merge(one, other))
 }
 
-fn outline(value: &Value, depth: usize) -> Value {
-    let inner = |value| outline(value, depth - 1);
+fn outline(value: &Value, depth: usize, seen: &Seen) -> Value {
+    let inner = |value| outline(value, depth - 1, seen);
     match value {
         Value::Null => "null".into(),
         Value::Bool(_) => "boolean".into(),
@@ -76,9 +93,16 @@ fn outline(value: &Value, depth: usize) -> Value {
             // Many records of one shape, or a key that is no name, mean that the keys are data.
             let uniform = shapes.len() >= 4
                 && shapes.iter().all(|(_, shape)| shape.is_object() && *shape == shapes[0].1);
+            // So do keys that were met as values, with no ordinary field beside them.
+            let is_by_name = shapes.iter().any(|(key, _)| seen.knows_a_word_of(key))
+                && !shapes.iter().any(|(key, _)| is_all_common(key));
             let mut outlined = Map::new();
             for (key, shape) in shapes {
-                add(&mut outlined, if is_name(key) && !uniform { key } else { ANY_KEY }, shape);
+                add(
+                    &mut outlined,
+                    if is_field(key, seen) && !uniform && !is_by_name { key } else { ANY_KEY },
+                    shape,
+                );
             }
             outlined.into()
         }
@@ -144,20 +168,33 @@ mod tests {
             "people": {"ann": person, "bob": person, "cy": person, "di": person},
         });
         let shape = json!({"list": [{"a": "number", "owner": {"id": "number"}, "b": "string"}], "people": {"{key}": {"age": "number"}}});
-        assert_eq!(shape_of(&value), shape);
+        assert_eq!(shape_of(&value, &Seen::default()), shape);
+
+        let mut seen = Seen::default();
+        seen.note_value("Odalys, ISBN");
+        let value = json!({"votes": {"odalys": 1, "vex": 2}, "book": {"isbn": "9", "title": "T"}});
+        assert_eq!(
+            shape_of(&value, &seen),
+            json!({"votes": {"{key}": "number"}, "book": {"isbn": "string", "title": "string"}})
+        );
     }
 
     #[test]
     fn forms_give_their_field_names() {
-        let form = parse_body("application/x-www-form-urlencoded", "title=Hi&_csrf=abc").unwrap();
+        let form = parse_body("application/x-www-form-urlencoded", "title=Hi&_csrf=Hi").unwrap();
         let part =
             |name| format!("--b0\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\nHi\r\n");
-        let multipart =
-            parse_body("multipart/form-data; boundary=b0", &(part("title") + &part("_csrf")))
-                .unwrap();
+        let multipart = parse_body(
+            "multipart/form-data; boundary=b0",
+            &(part("title") + &part("_csrf") + "--b0--"),
+        )
+        .unwrap();
         assert_eq!((form.0, multipart.0), ("form", "multipart"));
         assert_eq!(form.1, multipart.1);
-        assert_eq!(shape_of(&form.1), json!({"title": "string", "_csrf": "string"}));
+        assert_eq!(
+            shape_of(&form.1, &Seen::default()),
+            json!({"title": "string", "_csrf": "string"})
+        );
         assert_eq!(parse_body("text/plain", "a diary entry"), None);
     }
 
@@ -173,7 +210,8 @@ mod tests {
             }
         }
         let mut rng = fastrand::Rng::with_seed(1);
-        let shape = (0..40).map(|_| shape_of(&tree(&mut rng, 4))).reduce(merged).unwrap();
+        let shape =
+            (0..40).map(|_| shape_of(&tree(&mut rng, 4), &Seen::default())).reduce(merged).unwrap();
         assert!(shape.to_string().len() <= MAX_BYTES);
     }
 }

@@ -39,7 +39,12 @@ fn sighting<'a>(header: &str, value: &'a str) -> Option<Sighting<'a>> {
         }
         "x-api-key" | "api-key" | "apikey" => ("api_key", header, value),
         "x-auth-token" | "x-access-token" | "private-token" => ("auth_token", header, value),
-        "x-csrf-token" | "x-csrftoken" | "x-xsrf-token" => ("csrf_token", header, value),
+        name if name.contains("csrf")
+            || name.contains("xsrf")
+            || name.ends_with("requestverificationtoken") =>
+        {
+            ("csrf_token", header, value)
+        }
         _ => return None,
     };
     let real = LENGTHS.contains(&value.len())
@@ -67,6 +72,10 @@ mod tests {
         assert_eq!(
             name("X-CSRF-Token", "abcdefgh12345678"),
             Some(("csrf_token", "abcdefgh12345678"))
+        );
+        assert_eq!(
+            name("X-XSRFToken", "2|0a1b|2c3d|1767"),
+            Some(("csrf_token", "2|0a1b|2c3d|1767"))
         );
         assert_eq!(name("Authorization", "Bearer undefined"), None);
         assert_eq!(name("Authorization", &placeholder), None);

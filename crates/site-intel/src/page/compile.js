@@ -5,6 +5,9 @@ const AsyncFunction = /** @type {FunctionConstructor} */ (async function () {}.c
 /** What the code sees as variables, in the order that `run` passes them. */
 const SCOPE = "params, context, credentials, session, fetch";
 const EXPORT = /^export\s+default\b/m;
+const FILE = "tabwright-adapter.js";
+/** The function's own head comes before the code. */
+const LINES_BEFORE = 2;
 const MODULE = '"use strict";{';
 
 /**
@@ -27,12 +30,18 @@ export function compile(code) {
   let refusal = { message: "", body: "" };
   for (const body of readings(code)) {
     try {
-      return { compiled: new AsyncFunction(SCOPE, body), exports: body.startsWith(MODULE) };
+      return { compiled: new AsyncFunction(SCOPE, `${body}\n//# sourceURL=${FILE}`), exports: body.startsWith(MODULE) };
     } catch (error) {
       refusal = { message: String(error), body };
     }
   }
   return refusal;
+}
+
+/** The line of the adapter's code from which `error` came, if one did. @param {unknown} error */
+export function lineOf(error) {
+  const line = error instanceof Error && error.stack?.split(`${FILE}:`)[1];
+  return line ? parseInt(line) - LINES_BEFORE : null;
 }
 
 /** The syntax error in `code`, with the text that has it, or null. @param {string} code */

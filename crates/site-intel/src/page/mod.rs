@@ -96,6 +96,15 @@ impl Visit {
             outcome = self.ask("run", task.clone()).await;
         }
         let outcome = outcome?;
+        if outcome
+            .failure
+            .as_ref()
+            .is_some_and(|failure| failure.message.starts_with("SyntaxError"))
+            && let Some(error) = world::syntax_error(&self.tab, code).await?
+        {
+            let hint = "adapter.js must be one module with `export default { … }`, and no `import`. Correct it, and install it again.";
+            return Err(Failure::new(Cause::AdapterFailed, format!("adapter.js{error}")).hint(hint));
+        }
         let Some(url) = outcome.visit else { return Ok(outcome) };
 
         let scratch = Scratch::new(call).await?;
@@ -139,7 +148,7 @@ impl Visit {
         task["id"] = nonce().into();
         task["origin"] = json!(self.origin);
         task["reach"] = json!(self.reach);
-        task["credentials"] = self.keyring.describe();
+        self.keyring.describe_to(&mut task);
         task["timeout"] = json!(left.as_millis() as u64);
 
         let requests_before = self.tab.network.lock().count();
@@ -208,6 +217,10 @@ impl Page for Visit {
 
     async fn text(&self, selector: &str) -> Result<Vec<String>, Failure> {
         self.ask("texts", json!({"selector": selector})).await?.into_value()
+    }
+
+    async fn attribute(&self, selector: &str, name: &str) -> Result<Vec<String>, Failure> {
+        self.ask("texts", json!({"selector": selector, "attribute": name})).await?.into_value()
     }
 
     fn credential(&self, name: &str) -> Option<String> {

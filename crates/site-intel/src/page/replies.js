@@ -27,7 +27,9 @@ export function bodyOf(response) {
       stream.enqueue(chunk);
     },
   });
-  return Array.fromAsync(/** @type {any} */ (response.body?.pipeThrough(limit)) ?? []).then((chunks) => new Blob(chunks));
+  return Array.fromAsync(/** @type {any} */ (response.body?.pipeThrough(limit)) ?? []).then(
+    (chunks) => new Blob(chunks),
+  );
 }
 
 /** @param {Response} response @param {string} asked The address before redirects. @returns {Promise<Reply>} */
@@ -47,7 +49,10 @@ export async function readReply(response, asked) {
   const json = () => {
     if (data != null) return data;
     if (html().querySelector("input[type=password]")) throw signIn();
-    throw new Failure("unexpected_reply", `${brief(url)} answered ${headers.get("content-type") ?? "nothing"}, not JSON`);
+    throw new Failure(
+      "unexpected_reply",
+      `${brief(url)} answered ${headers.get("content-type") ?? "nothing"}, not JSON`,
+    );
   };
   return { status, url, headers, text, data, html, json };
 }
@@ -58,7 +63,10 @@ function complaint(data) {
     typeof error === "string" ? `${field}: ${error}` : (error?.message ?? JSON.stringify(error)),
   );
   const said = [data?.message, data?.error?.message ?? data?.error, data?.errorMessage, data?.errorMessages, errors];
-  return said.flat().filter((text) => text && typeof text === "string").join("; ");
+  return said
+    .flat()
+    .filter((text) => text && typeof text === "string")
+    .join("; ");
 }
 
 /** @param {Reply} reply @param {string} method */
@@ -67,7 +75,18 @@ export function checkStatus({ status, url, headers, data }, method) {
   const said = complaint(data);
   const message = `${method} ${brief(url)} answered ${status}${said && `: ${said}`}`;
   if (status === 401) throw new Failure("login_required", message);
+  if (status === 403 && !["GET", "HEAD"].includes(method.toUpperCase())) {
+    throw new Failure(
+      "site_error",
+      message,
+      "The site may want its CSRF token, such as the credential `cookie:csrftoken`.",
+    );
+  }
   if (status !== 429) throw new Failure("site_error", message);
   const wait = headers.get("retry-after");
-  throw new Failure("rate_limited", message, wait ? `Try again ${/^\d+$/.test(wait) ? `in ${wait} s` : `at ${wait}`}.` : undefined);
+  throw new Failure(
+    "rate_limited",
+    message,
+    wait ? `Try again ${/^\d+$/.test(wait) ? `in ${wait} s` : `at ${wait}`}.` : undefined,
+  );
 }

@@ -1,7 +1,8 @@
 // What the host calls in an adapter's isolated world.
 
-import { check, compile } from "./compile.js";
-import { Visit, equip } from "./context.js";
+import { check, compile, lineOf } from "./compile.js";
+import { Visit, equip, isConfined } from "./context.js";
+import { pageTokenHider, withPageTokens } from "./page-tokens.js";
 import { Failure, bodyOf } from "./replies.js";
 
 /** @typedef {import("./context.js").Task} Task */
@@ -9,7 +10,7 @@ import { Failure, bodyOf } from "./replies.js";
 const MAX_RESULT = 4 << 20;
 
 /** This file is evaluated anew for each call, so what must outlast one is kept on the world. */
-const world = /** @type {{running?: Map<string, AbortController>, confined?: boolean}} */ (globalThis);
+const world = /** @type {{running?: Map<string, AbortController>}} */ (globalThis);
 const running = (world.running ??= new Map());
 
 /** Ends a call's requests, and refuses its later ones. @param {string} id */
@@ -45,7 +46,10 @@ async function attempt(task, work) {
   } catch (error) {
     if (error instanceof Visit) return { visit: error.url };
     const { code, message, hint } = error instanceof Failure ? error : new Failure("adapter_failed", String(error));
-    const failure = { code: String(code), message: message.toWellFormed(), hint: hint && String(hint).toWellFormed() };
+    // The other causes are the caller's or the site's, and need no line.
+    const line = ["adapter_failed", "unexpected_reply", "not_permitted"].includes(code) && lineOf(error);
+    const said = line ? `${message} (line ${line} of the adapter)` : message;
+    const failure = { code: String(code), message: said.toWellFormed(), hint: hint && String(hint).toWellFormed() };
     return { failure, lost: tools.state.lost };
   } finally {
     // Whatever the adapter did not wait for ends with the call.
@@ -64,12 +68,14 @@ function run(task) {
     let result = await built.compiled(params, context, context.credentials, { origin: task.origin }, fetch);
     if (built.exports && typeof result !== "function") {
       if (typeof result?.[task.operation] !== "function") {
-        throw new Failure("adapter_failed", `The default export has no function named ${task.operation}`);
+        const hint = `Give it the name that adapter.toml has. It has: ${Object.keys(result ?? {}).join(", ")}.`;
+        throw new Failure("adapter_failed", `The default export has no function named ${task.operation}`, hint);
       }
       result = result[task.operation].bind(result);
     }
     if (typeof result === "function") result = await result(params, context);
-    if (result === undefined && !task.writes) throw new Failure("adapter_failed", "The adapter returned nothing");
+    if (result === undefined && !task.writes)
+      throw new Failure("adapter_failed", "The adapter returned nothing", "Add a `return`.");
     const json = JSON.stringify(result, asData) ?? "null";
     if (json.length > MAX_RESULT || new Blob([json]).size > MAX_RESULT) {
       throw new Failure("limit_exceeded", "The adapter's result is over 4 MiB", "Return less, or return it in pages.");
@@ -78,38 +84,57 @@ function run(task) {
   });
 }
 
-/** A Chrome that ignores the world's policy would follow a redirect anywhere, so confined code checks first. */
-async function requirePolicy() {
-  world.confined ??= await fetch("data:,").then(() => false, () => true);
-  if (!world.confined) throw new Failure("not_permitted", "This Chrome cannot confine an adapter's requests", "Update Chrome.");
-}
-
 /**
  * One request for an adapter that runs outside the page. Bodies are in base64.
  * @param {Task & {method: string, url: string, headers: [string, string][], body: string | null}} task
  */
 function send(task) {
   return attempt(task, async ({ fetch }) => {
-    await requirePolicy();
-    const { method, url, headers } = task;
-    const body = task.body ? Uint8Array.from(atob(task.body), (char) => char.charCodeAt(0)) : null;
-    const response = await fetch(url, { method, headers, body, cache: "no-store" });
+    // Code that is not trusted gets no lesser guard.
+    if (!(await isConfined())) {
+      throw new Failure(
+        "not_permitted",
+        "This Chrome cannot confine a WASM adapter's requests",
+        "Update it to version 151 or later.",
+      );
+    }
+    const { method, url } = task;
+    const { headers, body, hasToken } = withPageTokens(task, { ...task, body: atob(task.body ?? "") });
+    const bytes = body ? Uint8Array.from(body, (char) => char.charCodeAt(0)) : null;
+    const hideOld = pageTokenHider(task);
+    // A redirect must not take a token of the page to another of the adapter's hosts.
+    const response = await fetch(url, {
+      method,
+      headers,
+      body: bytes,
+      cache: "no-store",
+      mode: hasToken ? "same-origin" : "cors",
+    });
     const reader = new FileReader();
-    reader.readAsDataURL(await bodyOf(response));
+    reader.readAsBinaryString(await bodyOf(response));
     await new Promise((resolve) => (reader.onloadend = resolve));
-    const head = { status: response.status, url: response.url, headers: [...response.headers] };
-    return { head, body: String(reader.result).split(",")[1] ?? "" };
+    // The reply may have set a new cookie.
+    const hideNew = pageTokenHider(task);
+    const hide = (/** @type {string} */ text) => hideNew(hideOld(text));
+    const replyHeaders = [...response.headers].map(([name, value]) => [name, hide(value)]);
+    return {
+      head: { status: response.status, url: hide(response.url), headers: replyHeaders },
+      body: btoa(hide(String(reader.result))),
+    };
   });
 }
 
-/** @param {Task & {selector: string}} task */
+/** The text of what matches, or else its `attribute`. @param {Task & {selector: string, attribute?: string}} task */
 function texts(task) {
+  /** @param {Element} element */
+  const read = (element) => {
+    if (task.attribute != null) return element.getAttribute(task.attribute) ?? [];
+    return element instanceof HTMLElement ? element.innerText : (element.textContent ?? "");
+  };
   return attempt(task, async () => {
-    const found = [...document.querySelectorAll(task.selector)].map((element) =>
-      (element instanceof HTMLElement ? element.innerText : (element.textContent ?? "")).toWellFormed(),
-    );
+    const found = [...document.querySelectorAll(task.selector)].flatMap(read).map(pageTokenHider(task));
     if (found.join().length > MAX_RESULT) throw new Failure("limit_exceeded", "The selected text is over 4 MiB");
-    return found;
+    return found.map((text) => text.toWellFormed());
   });
 }
 

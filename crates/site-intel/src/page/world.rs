@@ -114,11 +114,19 @@ pub async fn check_syntax(tab: &Arc<Tab>, code: &str) -> Result<(), Failure> {
     if code.trim().is_empty() {
         return Err(Failure::invalid("js_code is empty"));
     }
+    let Some(error) = syntax_error(tab, code).await? else { return Ok(()) };
+    Err(Failure::invalid(format!("js_code{error}")).hint(
+        "Give `async (params, { credentials }) => …`, or a function body that returns the result.",
+    ))
+}
+
+/// As in `, line 3: SyntaxError: …`.
+pub async fn syntax_error(tab: &Arc<Tab>, code: &str) -> Result<Option<String>, Failure> {
     let world = World::enter(tab, &[]).await?;
     let refusal: Value = world.call("check", code.into(), SYNTAX_TIMEOUT).await?;
     let (Some(message), Some(body)) = (refusal["message"].as_str(), refusal["body"].as_str())
     else {
-        return Ok(());
+        return Ok(None);
     };
     // Only a whole script's error has a line. The `throw` keeps any of it from running.
     let script = format!("throw 0; async function adapter() {{{body}}}");
@@ -127,7 +135,5 @@ pub async fn check_syntax(tab: &Arc<Tab>, code: &str) -> Result<(), Failure> {
     let position = line
         .map(|line| format!(", line {}", (line as usize + 1).min(code.lines().count())))
         .unwrap_or_default();
-    Err(Failure::invalid(format!("js_code{position}: {message}")).hint(
-        "Give `async (params, { credentials }) => …`, or a function body that returns the result.",
-    ))
+    Ok(Some(format!("{position}: {message}")))
 }

@@ -23,12 +23,15 @@ const MAX_GOAL: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
-    origin: String,
+    origin: Option<String>,
     /// What the adapter should do.
     goal: Option<String>,
     name: Option<String>,
     /// Real parameter values for the trial. They are not sent to Claude.
     sample_params: Option<Map<String, Value>>,
+    /// Use only the requests of the session's last so many steps. A flow or a batch is one.
+    #[schemars(range(min = 1))]
+    last_steps: Option<usize>,
 }
 
 pub(crate) fn api_key(call: &Call) -> Result<&str> {
@@ -42,7 +45,9 @@ pub(crate) fn api_key(call: &Call) -> Result<&str> {
 
 impl SiteIntel {
     pub(super) async fn generate_adapter(self: Arc<Self>, call: Call, args: Args) -> Result<Reply> {
-        let origin: Origin = args.origin.parse()?;
+        // It is optional only so that `job` can be given alone.
+        let origin: Origin =
+            args.origin.ok_or_else(|| Error::invalid("`origin` is missing"))?.parse()?;
         let goal = args
             .goal
             .or(args.name.clone())
@@ -65,14 +70,15 @@ impl SiteIntel {
                 );
             }
         }
-        let endpoints = self.endpoints(&call, &origin).await?;
+        let (endpoints, described) = self.endpoints_for(&call, &origin, args.last_steps).await?;
         if endpoints.is_empty() {
-            return Err(Error::new(Code::NotFound, format!("no API request of {origin} has been seen"))
+            let when = if args.last_steps.is_some() { " in those steps" } else { "" };
+            return Err(Error::new(Code::NotFound, format!("no API request of {origin} has been seen{when}"))
                 .hint("Use the feature once in the browser, then call again with the site's exact origin."));
         }
         let hosts = called_origins(&origin, &endpoints);
         let credentials = self.token_names(&call, &origin, hosts.clone()).await?;
-        let mut facts = json!({"goal": goal, "origin": origin, "credentials": credentials, "endpoints": endpoints});
+        let mut facts = json!({"goal": goal, "origin": origin, "credentials": credentials, "endpoints": described});
         redact(&call, &mut facts);
 
         let claude = Claude::new(api_key(&call)?, call.caller().var("ANTHROPIC_BASE_URL"))?;
@@ -94,6 +100,7 @@ impl SiteIntel {
             origin: &origin,
             named: args.name.is_some(),
         };
+        call.peer().progress(0.0, None, "Asking Claude");
         let Generated { adapter, code, attempts } = generate(&claude, &brief, &bench).await?;
         registry.add(&adapter, code.as_bytes())?;
         let operation = &adapter.manifest.operations[0];
@@ -158,6 +165,7 @@ struct TabBench<'a> {
 #[async_trait]
 impl Bench for TabBench<'_> {
     async fn check(&self, adapter: &Adapter, code: &str) -> Result<(), Failure> {
+        self.call.peer().progress(self.call.elapsed().as_secs_f64(), None, "Checking a draft");
         self.registry.admit(adapter, code.as_bytes())?;
         let name = &adapter.manifest.name;
         if !self.named && self.registry.find(self.origin, name)?.is_some() {

@@ -1,4 +1,4 @@
-//! `get_site_knowledge`.
+//! `get_site_knowledge` and `forget_site`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -21,6 +21,14 @@ pub struct Args {
     origin: String,
     max_chars: Option<usize>,
     offset: Option<usize>,
+    /// List only the requests of the session's last so many steps.
+    #[schemars(range(min = 1))]
+    last_steps: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Site {
+    origin: String,
 }
 
 impl SiteIntel {
@@ -32,7 +40,7 @@ impl SiteIntel {
         let origin: Origin = args.origin.parse()?;
         let store = call.service().store().await?;
         let adapters = Registry::new(store).on(&origin)?;
-        let endpoints = self.endpoints(&call, &origin).await?;
+        let (endpoints, described) = self.endpoints_for(&call, &origin, args.last_steps).await?;
 
         let mut operations = Vec::new();
         for adapter in &adapters {
@@ -64,12 +72,11 @@ impl SiteIntel {
             .map(|health| with(json!(health), "warning", health.warning()))
             .collect();
 
-        let endpoints = endpoints.iter().map(|endpoint| json!(endpoint)).collect();
         let lists = [
             ("adapters", operations),
             ("auth_tokens", tokens),
             ("selectors", selectors),
-            ("endpoints", endpoints),
+            ("endpoints", described),
         ];
         let default = if call.caller().is_user { 0 } else { DEFAULT_MAX_CHARS };
         let (known, next) = window(
@@ -85,9 +92,43 @@ impl SiteIntel {
         }))
     }
 
-    pub(super) async fn endpoints(&self, call: &Call, origin: &Origin) -> Result<Vec<Endpoint>> {
+    /// The site's endpoints, and each as it is shown. With `last_steps` they are those steps' requests, in order.
+    pub(super) async fn endpoints_for(
+        &self,
+        call: &Call,
+        origin: &Origin,
+        last_steps: Option<usize>,
+    ) -> Result<(Vec<Endpoint>, Vec<Value>)> {
         self.observer.endpoints.settle().await;
-        Ok(Knowledge::new(call.service().store().await?).endpoints(origin, horizon(call))?)
+        let found: Vec<_> = match last_steps {
+            Some(count) => {
+                let made = call
+                    .known_session()
+                    .map(|session| self.observer.steps.requests(&session.id, origin, count));
+                made.into_iter().flatten().map(|(step, endpoint)| (Some(step), endpoint)).collect()
+            }
+            None => Knowledge::new(call.service().store().await?)
+                .endpoints(origin, horizon(call))?
+                .into_iter()
+                .map(|endpoint| (None, endpoint))
+                .collect(),
+        };
+        Ok(found
+            .into_iter()
+            .map(|(step, endpoint)| (endpoint.clone(), with(json!(endpoint), "step", step)))
+            .unzip())
+    }
+
+    pub(super) async fn forget_site(self: Arc<Self>, call: Call, args: Site) -> Result<Reply> {
+        let origin: Origin = args.origin.parse()?;
+        tokio::join!(self.observer.endpoints.settle(), self.observer.tokens.settle());
+        let store = call.service().store().await?;
+        let adapters = Registry::new(store).on(&origin)?;
+        let hosts: Vec<_> =
+            adapters.into_iter().flat_map(|adapter| adapter.manifest.hosts).collect();
+        let forgotten = Knowledge::new(store).forget(&origin, hosts)?;
+        self.observer.forget(&origin);
+        Ok(Reply::data(forgotten))
     }
 
     /// The credentials of `origins`, without their values.

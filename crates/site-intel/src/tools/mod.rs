@@ -14,6 +14,7 @@ use crate::credentials::{Credential, Keyring};
 use crate::knowledge::Knowledge;
 use crate::{Manifest, Origin, SiteIntel};
 
+pub(crate) const GROUP: &str = "sites";
 const VAULT: &str = "vault";
 
 pub(crate) fn all(intel: &Arc<SiteIntel>) -> Vec<Tool> {
@@ -46,12 +47,16 @@ pub(crate) fn all(intel: &Arc<SiteIntel>) -> Vec<Tool> {
         )
         .in_session()
         .waits(600)
+        .runs_as_job_if_asked()
         .alias("description", "goal")
         .positional(&["origin", "goal"])
         .runs_script(|_| true),
+        Tool::of(intel, "forget_site", "Forget a site's learned endpoints and selectors, and the tokens seen in its traffic.", SiteIntel::forget_site)
+            .destructive()
+            .positional(&["origin"]),
         Tool::new("delete_adapter", "Delete a registered or generated adapter.", register::delete_adapter).destructive(),
     ];
-    Tool::group("sites", tools)
+    Tool::group(GROUP, tools)
 }
 
 /// The time before which site knowledge has expired, in milliseconds since 1970.
@@ -107,7 +112,10 @@ impl SiteIntel {
             .iter()
             .filter(|(_, source)| source == VAULT)
             .for_each(|(credential, _)| self.observer.lend(&credential.value));
-        Ok(Keyring::new(found.into_iter().map(|(credential, _)| credential).collect()))
+        Ok(Keyring::new(
+            found.into_iter().map(|(credential, _)| credential).collect(),
+            &manifest.credentials,
+        ))
     }
 }
 

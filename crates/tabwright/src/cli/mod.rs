@@ -42,9 +42,9 @@ enum Own {
     /// Drive a small local app, and print each step and reply
     Demo,
     Render(tabwright_recorder::RenderCommand),
-    /// Write, test, install and list site adapters
+    /// Write, test, install, list and check site adapters
     #[command(subcommand)]
-    Adapter(tabwright_site_intel::Command),
+    Adapter(Adapter),
     /// Run, show, export and import saved flows
     #[command(subcommand)]
     Flow(flow::Command),
@@ -74,6 +74,14 @@ enum Own {
     /// Print the tool reference as Markdown
     #[command(hide = true)]
     Reference,
+}
+
+#[derive(Subcommand)]
+enum Adapter {
+    #[command(flatten)]
+    Stored(tabwright_site_intel::Command),
+    #[command(flatten)]
+    Live(tabwright_site_intel::LiveCommand),
 }
 
 #[derive(Subcommand)]
@@ -209,7 +217,15 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
         }
         Own::ReleaseNotes { since } => say(format!("{:#}", releases::notes(&since)?)),
         Own::Update { .. } => say(format!("{:#}", releases::how_to_update())),
-        Own::Adapter(command) => say(command.run(&Home::from_env()?).await?),
+        Own::Adapter(Adapter::Stored(command)) => say(command.run(&Home::from_env()?).await?),
+        Own::Adapter(Adapter::Live(command)) => {
+            let client = client()?;
+            let call = async |tool: &str, mut args: Value| {
+                args["session_id"] = json!(given.get_one::<String>("session"));
+                client.call(tool, args, Arc::new(NoPeer), CancellationToken::new()).await
+            };
+            say(command.run(&Home::from_env()?, call).await?);
+        }
         Own::Skills(Skills::Get { .. }) => say(SKILL.trim_end()),
         Own::Secret(command) => {
             say(format!("{:#}", tabwright_vault::cli::run_with(&Home::from_env()?, command)?))

@@ -11,6 +11,7 @@ commands! {
         enable_durable_messages: Option<bool>,
     } -> Done;
     "Network.getResponseBody" => GetResponseBody { request_id: String } -> ResponseBody;
+    "Network.getRequestPostData" => GetRequestPostData { request_id: String } -> RequestBody;
     "Network.setBypassServiceWorker" => SetBypassServiceWorker { bypass: bool } -> Done;
     "Network.emulateNetworkConditions" => EmulateNetworkConditions {
         offline: bool,
@@ -30,6 +31,7 @@ pub const LOAD_FAILURE_MESSAGE: &str = "Failed to load resource";
 
 received! {
     ResponseBody { body: String, base64_encoded: bool }
+    RequestBody { post_data: String, base64_encoded: bool }
     Request { url: String, method: String, headers: Headers, post_data: Option<String> }
     Response { status: u16, status_text: String, headers: Headers, mime_type: String, protocol: String }
 }

@@ -66,6 +66,7 @@ fn simplify(schema: &mut Value) {
 /// The common arguments have no descriptions here: the server's instructions explain them once.
 pub(in crate::pipeline) fn with_common(tool: &Tool, mut own: Value) -> Args {
     let mut properties = own["properties"].take().as_object().cloned().unwrap_or_default();
+    let usual_wait = if tool.waits_to_the_end { "" } else { " Default 50000." };
     let common = [
         (tool.is_paged, "max_chars", json!({ "type": "integer" })),
         (tool.is_paged, "offset", json!({ "type": "integer" })),
@@ -77,7 +78,7 @@ pub(in crate::pipeline) fn with_common(tool: &Tool, mut own: Value) -> Args {
         (
             tool.runs_as_job,
             "wait_ms",
-            json!({ "type": "integer", "minimum": 0, "maximum": 600_000, "description": "Then reply `pending`, and work on. Default 50000." }),
+            json!({ "type": "integer", "minimum": 0, "maximum": 600_000, "description": format!("Then reply `pending`, and work on.{usual_wait}") }),
         ),
         (
             tool.runs_as_job,

@@ -30,6 +30,8 @@ tabwright_sdk::operations! {
     read headings;
     /// Stores a value, or deletes it, and returns the one before.
     read swap;
+    /// Posts a token of the page in a header and in a form, and returns all that it got to see.
+    write post_token;
     /// Sends a request.
     read look;
     /// Sends a request that may write.
@@ -132,4 +134,12 @@ fn look(params: Fetch) -> Result<Value> {
 
 fn send(params: Fetch) -> Result<Value> {
     look(params)
+}
+
+fn post_token(Fetch { url, credential, .. }: Fetch) -> Result<Value> {
+    let token = tabwright_sdk::credential(&credential.unwrap_or_default())?;
+    let post = || http::post(&url).header("x-csrf", &token);
+    let form = post().form(&[("csrf", &token)]).send()?;
+    let parts = post().multipart(&http::Multipart::new().text("csrf", &token)).send()?;
+    Ok(json!([token, form.text()?, parts.text()?, page::attrs("meta[name]", "content")?]))
 }
