@@ -73,6 +73,23 @@ fn the_latest_sign_in_survives_the_daemon_too_and_is_said_to_be_in_doubt() {
     assert_has!(answer.meta["_warning"], "Check who is signed in");
 }
 
+#[test]
+fn reopening_a_tab_in_the_same_browser_brings_no_old_login_back() {
+    let site = accounts().with("/once", Response::page("Here").header("cache-control", "no-store"));
+    let agent = signed_in_as_ann(&site);
+    agent.ok("new_tab", json!({ "url": site.url("/once") }));
+    agent.ok("save_session_checkpoint", json!({}));
+    // A 204 keeps the tab from getting back, so the next daemon tries again.
+    site.route("/once", |_| Response::text("").status(204));
+    agent.ok(
+        "switch_tab",
+        json!({ "target_id": agent.json("list_tabs", json!({}))[0]["target_id"] }),
+    );
+    assert_eq!(crash(&agent, &[CHROME]).json(), "user=ann");
+    agent.click("a");
+    assert_eq!(crash(&agent, &[DAEMON]).json(), "");
+}
+
 /// `fill(seed, count)` writes awkward text to every kind of storage, and `digest()` sums up all of it.
 const STORAGE: &str = r#"<script>
   const digest = (storage) => {

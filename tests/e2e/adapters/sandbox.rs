@@ -71,7 +71,12 @@ fn it_has_only_its_powers_and_each_excess_is_stopped_while_other_calls_go_on() {
     }
     assert_eq!(post("/echo", "cookie:login").code(), "permission_denied");
     agent.eval("document.cookie = 'csrf=; max-age=0'");
-    assert_has!(run("look", json!({ "url": "/missing" })).text(), "404", "error at", "guest/src/lib.rs:");
+    assert_has!(
+        run("look", json!({ "url": "/missing" })).text(),
+        "404",
+        "error at",
+        "guest/src/lib.rs:"
+    );
 
     let spinning = agent
         .send("call_site_api", json!({ "origin": origin, "name": "spin", "timeout_ms": 30_000 }));

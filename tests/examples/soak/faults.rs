@@ -49,7 +49,7 @@ fn is_browser(process: &Process) -> bool {
     };
     !process.command.contains("--type=")
         && process.command.contains("--user-data-dir")
-        && parent().is_ok_and(|ps| ps.stdout.trim_ascii().ends_with(b"tabwright keeper"))
+        && parent().is_ok_and(|ps| ps.stdout.trim_ascii().ends_with(b" keeper"))
 }
 
 impl<'a> Faults<'a> {

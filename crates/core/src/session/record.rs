@@ -25,6 +25,9 @@ pub(super) struct SessionRecord {
     arrangement: TabArrangement,
     #[serde(default)]
     downloads: Vec<DownloadRecord>,
+    /// No reply has yet warned of a recovery.
+    #[serde(default)]
+    cookies_in_doubt: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,15 +56,26 @@ impl SessionRecord {
             tabs: session.tabs().iter().map(record).collect(),
             arrangement: session.arrangement(),
             downloads: session.downloads.lock().iter().cloned().map(Into::into).collect(),
+            cookies_in_doubt: session.cookies_in_doubt.load(Ordering::Relaxed),
         }
     }
 
     pub fn into_session(self, host: Arc<dyn SessionHost>, id: String) -> Arc<Session> {
-        let Self { profile, options, source, current, tabs, mut arrangement, downloads } = self;
+        let Self {
+            profile,
+            options,
+            source,
+            current,
+            tabs,
+            mut arrangement,
+            downloads,
+            cookies_in_doubt,
+        } = self;
         let session = Session::new(host, id, SessionPlan { profile, options, source });
         if !current.is_empty() {
             arrangement.switched(&current);
         }
+        session.cookies_in_doubt.store(cookies_in_doubt, Ordering::Relaxed);
         *session.arrangement.lock() = arrangement;
         *session.downloads.lock() = downloads.into_iter().map(Into::into).collect();
         for record in tabs {

@@ -102,7 +102,15 @@ impl Tab {
         destination: &Destination,
     ) -> Result<bool, Failure> {
         // A tab that recovery could not take back is blank, and Chrome has no address to reload.
-        let back = self.bound_for().and_then(|url| url.parse().ok()).map(Destination::Url);
+        let mut back = self.bound_for();
+        if back.is_none() && matches!(destination, Destination::Reload) {
+            let (page, url) = (self.page().await?, self.url());
+            // A renderer that dies just after it has announced a page leaves Chrome's history at the one before.
+            let is_unrecorded = page.is_crashed()
+                && page.recorded_address().await.is_some_and(|recorded| recorded != url);
+            back = is_unrecorded.then_some(url);
+        }
+        let back = back.and_then(|url| url.parse().ok()).map(Destination::Url);
         let destination = match destination {
             Destination::Reload => back.as_ref().unwrap_or(destination),
             Destination::Url(url) if url.as_str() == BLANK => {

@@ -73,7 +73,7 @@ received! {
     }
     Navigated { error_text: String, is_download: bool }
     History { current_index: i64, entries: Vec<HistoryEntry> }
-    HistoryEntry { id: i64 }
+    HistoryEntry { id: i64, url: String }
     CreatedWorld { execution_context_id: i64 }
     AddedScript { identifier: String }
     Base64Data { data: String }

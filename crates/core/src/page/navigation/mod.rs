@@ -130,6 +130,13 @@ impl Page {
         }
     }
 
+    /// Where Chrome's history has the tab, which is what it would reload.
+    pub(crate) async fn recorded_address(&self) -> Option<String> {
+        let asked = self.cdp.send_within(cdp::page::GetNavigationHistory {}, LATE_COMMIT_TIMEOUT);
+        let history = asked.await.or_log("read a tab's history")?;
+        Some(history.entries.into_iter().nth(history.current_index.try_into().ok()?)?.url)
+    }
+
     /// Chrome refuses some commands between a commit in the page and its own taking note of that.
     async fn send_once_active<C: Command + Clone>(&self, command: C) -> Result<C::Reply> {
         loop {

@@ -181,7 +181,8 @@ impl Session {
             let is_replaced = |jar: &&Jar| {
                 if browser.pid.is_some() { jar.pid != browser.pid } else { !has_our_tabs }
             };
-            let mut restoration = Restoration::NoCopy;
+            let mut restoration =
+                if held.is_some() { Restoration::SameBrowser } else { Restoration::NoCopy };
             if let Some(jar) = held.as_ref().filter(is_replaced) {
                 let disk_written_at = *copy.disk_written_at.lock();
                 let is_disk_newer = disk_written_at
@@ -223,8 +224,12 @@ impl Session {
     }
 
     /// True once after a recovery that may have missed the last changes to cookies.
-    pub(crate) fn take_doubt_about_cookies(&self) -> bool {
-        self.cookies_in_doubt.swap(false, Ordering::Relaxed)
+    pub(crate) fn take_doubt_about_cookies(self: &Arc<Self>) -> bool {
+        let was_in_doubt = self.cookies_in_doubt.swap(false, Ordering::Relaxed);
+        if was_in_doubt {
+            self.save_soon();
+        }
+        was_in_doubt
     }
 }
 
@@ -232,6 +237,8 @@ impl Session {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Restoration {
     NoCopy,
+    /// The copy was taken from this browser, which so has the newest cookies itself.
+    SameBrowser,
     Current,
     PerhapsStale,
 }
