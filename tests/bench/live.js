@@ -8,7 +8,7 @@ import { Client } from "./client.js";
 import { useScratchHome } from "./support.js";
 
 const [binary, rounds = "9"] = process.argv.slice(2);
-const STEPS = 40;
+const STEPS = 200;
 const CLICKS = 30;
 const PAGE = `<body style="margin: 0; height: 100vh; background: white"
   onmousedown="style.background = style.background === 'white' ? 'black' : 'white'">

@@ -83,7 +83,7 @@ export function connect() {
   own.onmessage = ({ data }) => {
     expectMore();
     const message = data instanceof Blob ? { type: "jpeg", blob: data } : JSON.parse(data);
-    emit(message.type, message);
+    for (const each of [message].flat()) emit(each.type, each);
   };
 }
 

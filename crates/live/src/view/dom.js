@@ -20,3 +20,22 @@ export function make(tag, properties, ...children) {
 export function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
+
+/** The agent's browser may share this machine, so what changes at every step is drawn no more often than this. */
+const BURST_MS = 600;
+
+/** Gives a function that has `draw` run soon, and once for a whole burst of calls.
+ * @param {(isInBurst: boolean) => void} draw @param {number} delayMs */
+export function sparingly(draw, delayMs) {
+  let [timer, drawnAt] = [0, -Infinity];
+  return () => {
+    const restMs = drawnAt + BURST_MS - performance.now();
+    timer ||= setTimeout(
+      () => {
+        [timer, drawnAt] = [0, performance.now()];
+        draw(restMs > delayMs);
+      },
+      Math.max(delayMs, restMs),
+    );
+  };
+}

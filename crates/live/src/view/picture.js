@@ -1,6 +1,6 @@
 // Draws the tab's picture, and the agent's cursor over it.
 import { on, send } from "./connection.js";
-import { byId } from "./dom.js";
+import { byId, sparingly } from "./dom.js";
 import { onChange, view } from "./sessions.js";
 
 export const canvas = byId("picture", HTMLCanvasElement);
@@ -49,13 +49,17 @@ on("jpeg", async ({ blob }) => {
   bitmap?.close();
 });
 
-on("cursor", ({ tab, x, y, isClick }) => {
-  if (tab !== view.tab?.id) return;
+let pointed = { tab: "", x: 0, y: 0, isClick: false };
+const drawCursorSoon = sparingly((isInBurst) => {
+  const { tab, x, y, isClick } = pointed;
+  if (tab !== view.tab?.id || view.session?.control === "person") return;
   const share = (/** @type {number} */ part) => `${100 * Math.min(Math.max(part, 0), 0.94)}%`;
   Object.assign(cursor.style, { left: share(x / size.width), top: share(y / size.height) });
   cursor.hidden = false;
-  cursor.classList.toggle("clicked", isClick);
-});
+  cursor.classList.toggle("hurried", isInBurst);
+  cursor.classList.toggle("clicked", isClick && !isInBurst);
+}, 0);
+on("cursor", (message) => ((pointed = message), drawCursorSoon()));
 cursor.onanimationend = () => cursor.classList.remove("clicked");
 
 zoom.onclick = () => (zoom.ariaPressed = String(byId("stage").classList.toggle("actual-size")));

@@ -1,6 +1,6 @@
 // The steps of the session that is shown.
 import { on } from "./connection.js";
-import { byId, make } from "./dom.js";
+import { byId, make, sparingly } from "./dom.js";
 import { onChange, view } from "./sessions.js";
 
 /** @import { Step } from "./connection.js" */
@@ -15,7 +15,6 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const list = byId("timeline");
 /** By id, oldest first. A step that has changed has no item yet. @type {Map<string, {step: Step, item?: HTMLElement}>} */
 const steps = new Map();
-let drawing = 0;
 
 /** @param {Step} step */
 function itemFor({ state, words, details, at, ms, isNested }) {
@@ -32,7 +31,6 @@ function itemFor({ state, words, details, at, ms, isNested }) {
 }
 
 function draw() {
-  drawing = 0;
   const isAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 40;
   const shown = [...steps.values()].filter(({ step }) => step.session === view.session?.id);
   const items = new Set(shown.map((entry) => (entry.item ??= itemFor(entry.step))));
@@ -41,7 +39,7 @@ function draw() {
   if (isAtEnd) list.scrollTop = list.scrollHeight;
 }
 
-const drawSoon = () => void (drawing ||= setTimeout(draw, DRAWING_DELAY_MS));
+const drawSoon = sparingly(draw, DRAWING_DELAY_MS);
 
 /** @param {Step} step */
 function take(step) {

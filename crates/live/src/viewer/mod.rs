@@ -20,6 +20,9 @@ use commands::Command;
 /// The page answers each, which is how it is known to be there. A browser would answer a WebSocket's own ping for a
 /// page that is frozen.
 const PING_INTERVAL: Duration = Duration::from_millis(500);
+/// Each message wakes the viewer's browser, which may share the machine. So the busier the agent, the more go together.
+const REST_PER_MESSAGE: Duration = Duration::from_millis(20);
+const LONGEST_REST: Duration = Duration::from_millis(500);
 const QUEUED_MESSAGES: usize = 64;
 const QUEUED_COMMANDS: usize = 512;
 
@@ -47,7 +50,14 @@ impl Viewer {
             self.send(&json!({ "type": "steps", "steps": steps })).await;
             // One that has fallen behind starts again.
             while let Ok(message) = news.recv().await {
-                self.send(&message).await;
+                let waiting = (0..news.len()).map(|_| news.try_recv().ok());
+                let Some(batch) =
+                    [Some(message)].into_iter().chain(waiting).collect::<Option<Vec<_>>>()
+                else {
+                    break;
+                };
+                self.send(&batch.iter().map(|message| Value::clone(message)).collect()).await;
+                tokio::time::sleep(LONGEST_REST.min(REST_PER_MESSAGE * batch.len() as u32)).await;
             }
         }
     }
