@@ -53,6 +53,7 @@ impl Follower {
         let has_stayed =
             self.is_seen && inside.is_within(SAME / 3.0) && self.is_at(next, own.x, own.y);
         let scrolled = if has_stayed { None } else { scroll_distance(last, next, around) };
+        let place_before = self.place;
         if let Some(up) = scrolled {
             self.place.y -= up as f64 * next.row_height;
         }
@@ -71,6 +72,13 @@ impl Follower {
         };
         if self.is_at(next, moved.x, moved.y) || self.search(last, next) {
             self.is_seen = true;
+        } else if self.is_seen
+            && scrolled.is_some()
+            && next.clip(moved).h == moved.h
+            && Self::new(last, place_before).shows_in_part(next, own)
+        {
+            // What moved was something else, such as a dialog that has grown over a part of it.
+            self.place = place_before;
         } else {
             self.is_seen = is_vouched_for || self.shows_in_part(next, moved);
             if self.is_seen

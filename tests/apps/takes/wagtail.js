@@ -42,6 +42,14 @@ export default async function take(agent, mark) {
   await agent.fill(promote.the("textbox", /^Meta description/), "When the ferry leaves,\nand what you may bring.");
   await agent.check(promote.the("checkbox", /Show in menus/));
 
+  await mark("Preview it on a phone and a desktop");
+  await agent.click(form.the("tab", "Content"));
+  const preview = await agent.click(form.the("button", "Toggle preview"));
+  for (const size of [/tablet/, /desktop/, /mobile/]) await agent.click(preview.the("radio", size));
+
+  await mark("Look at its checks and its status");
+  for (const panel of ["checks", "status", "status"]) await agent.click(form.the("button", `Toggle ${panel}`));
+
   await mark("Publish it");
   const menu = await agent.click(form.the("button", "More actions"));
   says(await agent.click(menu.the("button", "Publish")), /published/);

@@ -105,7 +105,7 @@ impl<'a> Compositor<'a> {
             self.film.cards.iter().map(|(span, _)| {
                 Span { end: span.end + CARD_FADE, ..*span }.opacity(time, CARD_FADE)
             });
-        let card = cards.map(ease).enumerate().filter(|card| card.1 > 0.0).last();
+        let card = cards.map(ease).enumerate().rfind(|card| card.1 > 0.0);
         if card.is_some_and(|card| card.1 == 1.0) {
             return Ok(State { card, ..State::default() });
         }

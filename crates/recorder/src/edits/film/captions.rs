@@ -24,10 +24,9 @@ struct Line {
 }
 
 /// The markers, and a cue and a voice for each.
-pub fn edited(
-    board: &Storyboard,
-    edits: &Edits,
-) -> Result<(Vec<Marker>, Vec<Cue>, Vec<Option<Voice>>)> {
+type Captions = (Vec<Marker>, Vec<Cue>, Vec<Option<Voice>>);
+
+pub fn edited(board: &Storyboard, edits: &Edits) -> Result<Captions> {
     let mut lines: Vec<_> = board
         .timeline
         .markers
