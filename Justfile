@@ -65,6 +65,10 @@ bench-limits *limits: (setup "bundle") release
 bench-live *rounds: (setup "bundle") release
     @node tests/bench/live.js "{{ released }}" "$@"
 
+# Send a tab 100,000 WebSocket frames and a 50 MB source map, and measure the daemon's answers and memory
+bench-inspect: (setup "test") release
+    @node tests/bench/inspect.js "{{ released }}"
+
 # Export tables of 10,000 and 100,000 rows, and measure the time and the daemon's memory
 bench-tables: (setup "bundle") release
     @node tests/bench/tables.js "{{ released }}"

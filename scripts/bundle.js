@@ -17,6 +17,11 @@ const BUNDLES = {
     "to-plain-data.js": ["js/standalone/to-plain-data.js", "toPlainData"],
     "web-storage.js": ["js/standalone/web-storage.js", "inOrigin"],
   },
+  inspect: {
+    "accessibility.js": ["accessibility.js", "accessibility"],
+    "performance.js": ["performance.js", "measurePerformance"],
+    "text-fetcher.js": ["text-fetcher.js", "textFetcher"],
+  },
   "site-intel": {
     "adapter-runner.js": ["run.js", "hostFunctions"],
     "plant-tokens.js": ["plant-tokens.js", "plantTokens"],

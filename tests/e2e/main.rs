@@ -6,6 +6,7 @@ mod protocol;
 mod attaching;
 mod cli;
 mod deadlines;
+mod diagnosing;
 mod dialects;
 mod downloads;
 mod extending;

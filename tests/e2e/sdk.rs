@@ -57,3 +57,10 @@ fn gitea_is_used_by_refs_and_its_controls_agree_with_chromes_tree() {
 fn real_widgets_are_used_by_refs_and_their_controls_agree_with_chromes_tree() {
     assert_has!(run(&Rig::new(), "widgets/run.js"), "Widgets: ");
 }
+
+#[test]
+fn each_fault_of_a_minified_react_app_is_traced_in_two_small_calls() {
+    let axe = repository().join("node_modules/axe-core/axe.min.js");
+    let rig = Rig::new().with_config(&format!("[inspect]\naxe = {}", json!(axe)));
+    assert_has!(run(&rig, "widgets/faulty/diagnose.js"), "| A slow click |");
+}

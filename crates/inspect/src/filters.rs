@@ -22,7 +22,7 @@ pub struct Filters {
     lookback_ms: Option<u32>,
     /// In any case.
     url_contains: Option<String>,
-    /// Only requests that ended in a network error.
+    /// Only those that ended in a network or CORS error.
     failed: bool,
 }
 
@@ -79,7 +79,15 @@ impl Filters {
 pub fn exchanges(call: &Call, all_tabs: bool) -> Result<Vec<(Arc<Tab>, Exchange)>> {
     let tabs = if all_tabs { call.session()?.tabs() } else { vec![call.tab()?.clone()] };
     let of_tab = |tab: &Arc<Tab>| {
-        tab.network.lock().entries().map(|entry| (tab.clone(), entry.clone())).collect::<Vec<_>>()
+        let is_pages = |entry: &&Exchange| {
+            entry.initiator().first().is_none_or(|place| place.url != crate::sources::OWN_SCRIPT)
+        };
+        tab.network
+            .lock()
+            .entries()
+            .filter(is_pages)
+            .map(|entry| (tab.clone(), entry.clone()))
+            .collect::<Vec<_>>()
     };
     let mut all: Vec<_> = tabs.iter().flat_map(of_tab).collect();
     if all_tabs {

@@ -1,5 +1,7 @@
 //! The network log as a HAR 1.2 file.
 
+use std::sync::Arc;
+
 use base64::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,13 +12,21 @@ use tabwright_core::tab::network::{Content, Exchange, Headers, Response};
 use tabwright_core::{Behavior, Call, Code, Error, Reply, Result, Tool, mask};
 
 use crate::filters::{Filters, exchanges};
+use crate::network::MAX_REQUEST_BYTES;
+use crate::timing::Phases;
+use crate::watch::{TabWatch, Watches};
 
-pub fn tool() -> Tool {
-    Tool::new("export_har", "Write the network log to a HAR file, with credentials masked.", export)
-        .beside_tab()
-        .declares(Behavior::UsesFiles)
-        .unlisted(&["filters", "limit", "strict"])
-        .positional(&["path"])
+pub fn tool(watches: &Arc<Watches>) -> Tool {
+    Tool::of(
+        watches,
+        "export_har",
+        "Write the network log to a HAR file, with credentials masked.",
+        export,
+    )
+    .beside_tab()
+    .declares(Behavior::UsesFiles)
+    .unlisted(&["filters", "limit", "strict"])
+    .positional(&["path"])
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -34,7 +44,7 @@ struct Export {
     strict: bool,
 }
 
-async fn export(call: Call, args: Export) -> Result<Reply> {
+async fn export(watches: Arc<Watches>, call: Call, args: Export) -> Result<Reply> {
     let path = args.path.as_deref().unwrap_or("network.har");
     call.files()?.check_output(path, &["har"])?;
     let mut exchanges = exchanges(&call, args.all_tabs)?;
@@ -43,7 +53,9 @@ async fn export(call: Call, args: Export) -> Result<Reply> {
     exchanges.drain(..exchanges.len().saturating_sub(args.limit.unwrap_or(usize::MAX)));
     let entries = exchanges
         .iter()
-        .map(|(_, exchange)| entry(&call, exchange, args.with_bodies != Some(false)))
+        .map(|(tab, exchange)| {
+            entry(&call, watches.of(tab), exchange, args.with_bodies != Some(false))
+        })
         .collect::<Vec<_>>();
     let entries = futures::future::join_all(entries).await;
     let lacks_body = |entry: &&Value| entry["response"]["content"]["comment"].is_string();
@@ -60,7 +72,7 @@ async fn export(call: Call, args: Export) -> Result<Reply> {
 }
 
 /// A file is not a reply, so the pipeline does not redact it. Every piece of the page's text goes through `clean`.
-async fn entry(call: &Call, exchange: &Exchange, with_body: bool) -> Value {
+async fn entry(call: &Call, watch: Arc<TabWatch>, exchange: &Exchange, with_body: bool) -> Value {
     let session = call.known_session();
     let clean = |text: &str| call.service().redact(session.as_deref(), text).into_owned();
     let pair = |name: &str, value: &str| json!({ "name": clean(name), "value": clean(value) });
@@ -86,11 +98,12 @@ async fn entry(call: &Call, exchange: &Exchange, with_body: bool) -> Value {
         response.protocol.to_uppercase()
     };
 
+    let sent = exchange.request_body(MAX_REQUEST_BYTES).await;
     let mut request = json!({
         "method": clean(&exchange.method), "url": as_uri(&clean(&url)), "httpVersion": version, "cookies": [], "headers": headers(&exchange.request_headers),
-        "queryString": query, "headersSize": -1, "bodySize": exchange.post_data.as_ref().map_or(0, String::len),
+        "queryString": query, "headersSize": -1, "bodySize": sent.as_ref().map_or(0, String::len),
     });
-    if let Some(body) = exchange.post_data.as_ref().filter(|_| with_body) {
+    if let Some(body) = sent.as_ref().filter(|_| with_body) {
         let kind = exchange.request_headers.get("content-type").map_or("", String::as_str);
         request["postData"] = json!({ "mimeType": clean(kind), "text": clean(&mask::body(body)) });
     }
@@ -110,13 +123,19 @@ async fn entry(call: &Call, exchange: &Exchange, with_body: bool) -> Value {
         }
         _ => {}
     }
-    let ms = |seconds: Option<f64>| (seconds.unwrap_or(0.0) * 1000.0).round().max(0.0);
-    let (wait, total) = (ms(exchange.waited), ms(exchange.duration).max(ms(exchange.waited)));
+    let phases = Phases::of(exchange);
+    let messages = watch.messages.lock().of(exchange.chrome_id());
+    let frames: Vec<_> = messages
+        .iter()
+        .filter(|_| with_body && exchange.kind == "WebSocket")
+        .filter_map(|message| message.as_har(clean))
+        .collect();
+    let initiator = exchange.initiator().first().map(|place| json!({ "type": "script", "url": clean(&mask::url(&place.url)), "lineNumber": place.line.saturating_sub(1) }));
     let started =
         jiff::Timestamp::from_millisecond((exchange.started * 1000.0) as i64).unwrap_or_default();
     let mut entry = json!({
         "startedDateTime": format!("{started:.3}"),
-        "time": total,
+        "time": phases.total(),
         "request": request,
         "response": {
             "status": response.status, "statusText": clean(&response.status_text), "httpVersion": version, "cookies": [],
@@ -124,8 +143,10 @@ async fn entry(call: &Call, exchange: &Exchange, with_body: bool) -> Value {
             "redirectURL": exchange.redirected_to.as_ref().map_or(String::new(), |url| clean(&mask::url(url))),
         },
         "cache": {},
-        "timings": { "send": 0, "wait": wait, "receive": total - wait },
+        "timings": phases,
         "_resourceType": exchange.kind.to_lowercase(),
+        "_initiator": initiator,
+        "_webSocketMessages": Some(frames).filter(|frames| !frames.is_empty()),
         "_error": exchange.failure,
     });
     drop_nulls(&mut entry);

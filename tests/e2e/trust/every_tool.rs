@@ -5,7 +5,7 @@ use std::path::Path;
 
 use base64::prelude::*;
 use serde_json::{Value, json};
-use tabwright_tests::{Response, Rig, Site};
+use tabwright_tests::{Response, Rig, Site, repository};
 
 use super::{SECRET, SECRET_CORE, set_secret};
 
@@ -96,7 +96,9 @@ list_secrets {}
 delete_secret {"name": "second"}
 get_network_log {"include_request_body": true, "url_pattern": "/api"}
 get_network_body {"request_id": "$request_id"}
-get_console_log {}
+get_network_log {"search": "ALL"}
+get_console_log {"depth": 3}
+audit_page {"path": "audit.json"}
 export_har {}
 save_pdf {}
 click {"selector": "#save"}
@@ -119,6 +121,7 @@ call_site_api {"origin": "$origin", "name": "read"}
 get_site_knowledge {"origin": "$origin"}
 !generate_adapter {"origin": "$origin", "goal": "read"}
 delete_adapter {"origin": "$origin", "name": "read"}
+forget_site {"origin": "$origin"}
 save_tab_state {}
 save_session_checkpoint {}
 list_session_checkpoints {}
@@ -184,7 +187,10 @@ fn no_tool_shows_a_secret_or_personal_data() {
     let site =
         site.with("/api", Response::new("application/json", json!({ "all": all }).to_string()));
     let rig = Rig::new()
-        .with_config("vault.allowed_commands = ['cat']")
+        .with_config(&format!(
+            "vault.allowed_commands = ['cat']\ninspect.axe = {}",
+            json!(repository().join("node_modules/axe-core/axe.min.js"))
+        ))
         .with_env("ANTHROPIC_API_KEY", "");
     set_secret(&rig, "planted", SECRET, &[&site.url("")]);
     let agent = rig.mcp();

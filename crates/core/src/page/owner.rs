@@ -24,8 +24,8 @@ pub(crate) trait PageOwner: Any + Send + Sync {
 /// A `Cdp` is the session of the page, frame or worker that the event came from.
 pub(crate) enum PageEvent<'a> {
     Network(&'a Cdp, Box<cdp::network::Event>),
-    Console(cdp::runtime::ConsoleEvent),
-    RequestPaused(&'a Cdp, PausedRequest),
+    Console(&'a Cdp, cdp::runtime::ConsoleEvent),
+    RequestPaused(&'a Cdp, PausedRequest, cdp::fetch::PausedReply),
     Screencast(&'a Cdp, cdp::page::ScreencastEvent),
     AuthRequired(&'a Cdp, cdp::fetch::AuthEvent),
     BadCertificate(&'a Cdp, cdp::security::Event),

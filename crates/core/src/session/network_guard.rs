@@ -128,7 +128,7 @@ pub(super) fn block_link_local(session: &Session) {
 async fn decide(host: Arc<dyn SessionHost>, browser: Arc<Browser>, paused: PausedRequest) {
     let request_id = paused.request_id.clone();
     let Some((session, tab)) = forbidder(host.sessions(), &browser, &paused).await else {
-        return browser.cdp.post(fetch::ContinueRequest { request_id, headers: None });
+        return browser.cdp.post(fetch::ContinueRequest { request_id, ..Default::default() });
     };
     session.log_refusal(&paused.request.url);
     {

@@ -36,6 +36,8 @@ struct TabRecord {
     target_id: String,
     url: String,
     emulation: Emulation,
+    #[serde(default)]
+    throttling: crate::tab::Throttling,
     bound_for: Option<String>,
 }
 
@@ -46,6 +48,7 @@ impl SessionRecord {
             target_id: tab.target_id(),
             url: tab.url(),
             emulation: tab.emulation(),
+            throttling: tab.throttling(),
             bound_for: tab.bound_for(),
         };
         Self {
@@ -85,6 +88,7 @@ impl SessionRecord {
                 tab.set_bound_for(url);
             }
             tab.remember_emulation(record.emulation);
+            tab.remember_throttling(record.throttling);
             session.tabs.lock().push(Arc::new(tab));
         }
         session

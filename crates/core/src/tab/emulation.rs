@@ -45,7 +45,7 @@ pub struct Geolocation {
 
 impl Emulation {
     /// The commands that take a target from `old` to this. Only a page has a screen.
-    fn commands(&self, old: &Self, is_page: bool, usual_agent: &str) -> Vec<cdp::AnyCommand> {
+    fn commands(&self, old: &Self, is_page: bool, tab: &Tab) -> Vec<cdp::AnyCommand> {
         use cdp::emulation::*;
         let text = |value: &Option<String>| value.clone().unwrap_or_default();
         let mut commands: Vec<cdp::AnyCommand> = Vec::new();
@@ -73,7 +73,7 @@ impl Emulation {
             );
         }
         if self.user_agent != old.user_agent || self.locale != old.locale {
-            let user_agent = self.user_agent.as_deref().unwrap_or(usual_agent).into();
+            let user_agent = self.user_agent.clone().unwrap_or_else(|| tab.usual_agent());
             commands.push(
                 SetUserAgentOverride { user_agent, accept_language: Some(text(&self.locale)) }
                     .into(),
@@ -93,13 +93,7 @@ impl Emulation {
             commands.push(SetEmulatedMedia { features: vec![scheme] }.into());
         }
         if self.offline != old.offline {
-            let unthrottled = cdp::network::EmulateNetworkConditions {
-                offline: self.offline,
-                latency: 0.0,
-                download_throughput: -1.0,
-                upload_throughput: -1.0,
-            };
-            commands.push(unthrottled.into());
+            commands.push(tab.throttling().network_command(self.offline));
         }
         commands
     }
@@ -137,19 +131,17 @@ impl Tab {
     /// For a target that has just been attached.
     pub(crate) fn send_emulation(&self, cdp: &Cdp, is_page: bool) {
         self.permit_location();
-        for command in
-            self.emulation().commands(&Emulation::default(), is_page, &self.usual_agent())
-        {
+        for command in self.emulation().commands(&Emulation::default(), is_page, self) {
             cdp.post(command);
         }
     }
 
     /// If Chrome refuses any part, nothing changes.
     pub async fn emulate(self: &Arc<Self>, new: Emulation) -> Result<()> {
-        let (page, old, agent) = (self.page().await?, self.emulation(), self.usual_agent());
-        for command in new.commands(&old, true, &agent) {
+        let (page, old) = (self.page().await?, self.emulation());
+        for command in new.commands(&old, true, self) {
             if let Err(error) = page.guarded(page.cdp.send_any(command)).await {
-                old.commands(&new, true, &agent)
+                old.commands(&new, true, self)
                     .into_iter()
                     .for_each(|command| page.cdp.post(command));
                 return Err(if error.code == Code::CdpError {
@@ -160,7 +152,7 @@ impl Tab {
             }
         }
         for frame in page.targets().iter().skip(1) {
-            new.commands(&old, false, &agent).into_iter().for_each(|command| frame.post(command));
+            new.commands(&old, false, self).into_iter().for_each(|command| frame.post(command));
         }
         self.remember_emulation(new);
         self.permit_location();

@@ -24,6 +24,34 @@ pub trait Interceptor: Send + Sync {
 
     /// May change the request's headers. Each hop of a redirect comes here.
     async fn intercept(&self, tab: &Arc<Tab>, request: &mut PausedRequest) -> Verdict;
+
+    /// Whether [`Self::change_reply`] is to see the reply to a request that is let go.
+    fn wants_reply(&self, _request: &PausedRequest) -> bool {
+        false
+    }
+
+    /// A redirect, a failure and a stream of events do not come here.
+    fn change_reply(&self, _tab: &Arc<Tab>, _request: &PausedRequest, _reply: &mut RealReply) {}
+}
+
+/// A server's reply, with its body decoded.
+pub struct RealReply {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+fn fulfil(cdp: &Cdp, request_id: String, RealReply { status, headers, body }: RealReply) {
+    let phrase =
+        reqwest::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    cdp.post(fetch::FulfillRequest {
+        request_id,
+        response_code: status,
+        // Chrome has no phrase of its own for an unusual status, and would refuse.
+        response_phrase: phrase.or(Some("Status")),
+        response_headers: headers.into_iter().map(Into::into).collect(),
+        body: BASE64_STANDARD.encode(body),
+    });
 }
 
 pub enum Verdict {
@@ -122,29 +150,62 @@ impl Tab {
                         .post(fetch::FailRequest { request_id, error_reason: "BlockedByClient" });
                 }
                 Verdict::Fulfil { status, headers, body } => {
-                    let phrase = reqwest::StatusCode::from_u16(status)
-                        .ok()
-                        .and_then(|status| status.canonical_reason());
-                    return cdp.post(fetch::FulfillRequest {
-                        request_id,
-                        response_code: status,
-                        // Chrome has no phrase of its own for an unusual status, and would refuse.
-                        response_phrase: phrase.or(Some("Status")),
-                        response_headers: headers.into_iter().map(Into::into).collect(),
-                        body: BASE64_STANDARD.encode(body),
-                    });
+                    return fulfil(&cdp, request_id, RealReply { status, headers, body });
                 }
             }
         }
+        let intercept_response =
+            self.chain().iter().any(|each| each.wants_reply(&paused)).then_some(true);
         let changed = Some(paused.request.headers).filter(|headers| *headers != sent);
         let headers = changed.map(|headers| headers.into_iter().map(Into::into).collect());
         // Chrome refuses a malformed header and leaves the request paused.
         if cdp
-            .send(fetch::ContinueRequest { request_id: request_id.clone(), headers })
+            .send(fetch::ContinueRequest {
+                request_id: request_id.clone(),
+                headers,
+                intercept_response,
+            })
             .await
             .is_err()
         {
             cdp.post(fetch::FailRequest { request_id, error_reason: "Failed" });
         }
+    }
+
+    pub(crate) async fn change_reply(
+        self: Arc<Self>,
+        cdp: Cdp,
+        paused: PausedRequest,
+        head: fetch::PausedReply,
+    ) {
+        let request_id = paused.request_id.clone();
+        let mut headers: Vec<_> = head
+            .response_headers
+            .into_iter()
+            .map(|header| (header.name.to_lowercase(), header.value))
+            .collect();
+        // Both describe the bytes on the wire.
+        headers.retain(|(name, _)| name != "content-encoding" && name != "content-length");
+        let is_endless = headers
+            .iter()
+            .any(|(name, value)| name == "content-type" && value.starts_with("text/event-stream"));
+        let read = async {
+            let status = head
+                .response_status_code
+                .filter(|status| !is_endless && ![301, 302, 303, 307, 308].contains(status))?;
+            let read =
+                cdp.send(fetch::GetResponseBody { request_id: request_id.clone() }).await.ok()?;
+            let body = if read.base64_encoded {
+                BASE64_STANDARD.decode(read.body).ok()?
+            } else {
+                read.body.into()
+            };
+            Some(RealReply { status, headers, body })
+        };
+        let Some(mut reply) = read.await else {
+            return cdp.post(fetch::ContinueRequest { request_id, ..Default::default() });
+        };
+        self.chain().iter().for_each(|each| each.change_reply(&self, &paused, &mut reply));
+        fulfil(&cdp, request_id, reply);
     }
 }

@@ -14,7 +14,9 @@ pub(crate) mod person;
 mod screencast;
 mod screenshot;
 mod sign_in;
+mod stack;
 mod stealth;
+mod throttling;
 
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,13 +37,15 @@ use crate::page::{Page, PageSettings, Refs};
 pub use action::Observe;
 pub(crate) use action::{ActionWatch, Baseline};
 pub use emulation::{Emulation, Geolocation, Screen};
-pub use intercept::{Installed, Interceptor, Interceptors, Verdict};
+pub use intercept::{Installed, Interceptor, Interceptors, RealReply, Verdict};
 pub use outcome::{
     ActionOutcome, Aftermath, Arrival, FailedRequest, NewTab, Notice, PageView, Submission,
     TabClosure, Unfinished,
 };
 pub(crate) use owner::{TabEvent, TabOwner};
 pub use screencast::{ScreenFrame, Screencast};
+pub use stack::CodePlace;
+pub(crate) use throttling::{NetworkSpeed, Throttling};
 
 pub use crate::cdp::fetch::PausedRequest;
 
@@ -70,6 +74,7 @@ pub struct Tab {
     changes: Signal,
     unreported: Mutex<Unreported>,
     emulation: Mutex<Emulation>,
+    throttling: Mutex<Throttling>,
     sign_in: Mutex<Option<sign_in::SignIn>>,
     viewers: screencast::Viewers,
     /// Where what a person does in it goes, while one has it.
@@ -119,6 +124,7 @@ impl Tab {
             changes: Signal::default(),
             unreported: Mutex::default(),
             emulation: Mutex::default(),
+            throttling: Mutex::default(),
             sign_in: Mutex::default(),
             viewers: Default::default(),
             observer: Mutex::default(),

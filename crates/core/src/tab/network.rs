@@ -1,11 +1,13 @@
 //! A tab's requests, from its frames and workers too. Each hop of a redirect is an entry of its own.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::*;
 use encoding_rs::Encoding;
 
+use super::stack::{CodePlace, places_of};
 use crate::base::{Code, Error, Result, text};
 use crate::cdp::Cdp;
 use crate::cdp::network::{self, Event};
@@ -45,6 +47,9 @@ pub struct Exchange {
     is_over: bool,
     request_id: String,
     clock: f64,
+    timing: Option<network::Timing>,
+    initiator: Arc<[CodePlace]>,
+    cors_error: Option<String>,
     cdp: Cdp,
 }
 
@@ -70,6 +75,51 @@ impl Exchange {
     /// It has had neither a reply nor an end.
     pub fn is_pending(&self) -> bool {
         !self.is_over && self.response.is_none()
+    }
+
+    /// Chrome's id, which all hops of a redirect share.
+    pub fn chrome_id(&self) -> &str {
+        &self.request_id
+    }
+
+    pub fn frame_id(&self) -> &str {
+        &self.frame_id
+    }
+
+    /// The stack of the script that made it, or the place in a document or stylesheet.
+    pub fn initiator(&self) -> &[CodePlace] {
+        &self.initiator
+    }
+
+    /// Chrome's name for the rule of CORS that it broke.
+    pub fn cors_error(&self) -> Option<&str> {
+        self.cors_error.as_deref()
+    }
+
+    /// Seconds from its start until the DNS lookup, connecting, sending and waiting began.
+    pub fn phase_starts(&self) -> Option<[f64; 4]> {
+        let timing = self.timing.as_ref()?;
+        let mut starts = [
+            timing.dns_start,
+            timing.connect_start,
+            timing.send_start,
+            timing.send_end,
+            timing.receive_headers_end,
+        ];
+        // A phase that did not happen begins with the next.
+        for at in (0..4).rev() {
+            starts[at] = if starts[at] < 0.0 { starts[at + 1] } else { starts[at] };
+        }
+        Some(std::array::from_fn(|at| timing.request_time - self.clock + starts[at] / 1000.0))
+    }
+
+    /// What has come of a reply that is still being streamed.
+    pub async fn body_so_far(&self) -> Option<String> {
+        let is_streaming = !self.is_over && self.response.is_some() && self.size <= MAX_BODY_BYTES;
+        let asked = is_streaming
+            .then(|| network::StreamResourceContent { request_id: self.request_id.clone() })?;
+        let streamed = self.cdp.send_within(asked, BODY_TIMEOUT).await.ok()?;
+        Some(String::from_utf8_lossy(&BASE64_STANDARD.decode(streamed.buffered_data).ok()?).into())
     }
 
     fn end(&mut self, at: f64) -> Self {
@@ -160,6 +210,21 @@ pub struct Log {
     early: VecDeque<(String, bool, Headers)>,
 }
 
+fn places_that_asked(
+    network::Initiator { stack, url, line_number }: network::Initiator,
+) -> Vec<CodePlace> {
+    let mut places = places_of(stack);
+    if places.is_empty() && !url.is_empty() {
+        let url = text::clip(&url, MAX_URL_CHARS).into();
+        places.push(CodePlace {
+            url,
+            line: line_number.map_or(0, |line| line + 1),
+            ..CodePlace::default()
+        });
+    }
+    places
+}
+
 fn lowercase(headers: Headers) -> Headers {
     headers
         .into_iter()
@@ -219,6 +284,7 @@ impl Log {
         cdp: &Cdp,
         request_id: String,
         request: network::Request,
+        initiator: network::Initiator,
     ) -> Option<&mut Exchange> {
         if request.url.starts_with("data:") {
             return None;
@@ -249,6 +315,9 @@ impl Log {
             is_over: false,
             request_id,
             clock: 0.0,
+            timing: None,
+            initiator: places_that_asked(initiator).into(),
+            cors_error: None,
             cdp: cdp.clone(),
         });
         self.entries.back_mut()
@@ -257,13 +326,19 @@ impl Log {
     fn answer(
         &mut self,
         request_id: &str,
-        mut response: Response,
+        network::TimedResponse { head: mut response, timing }: network::TimedResponse,
         at: Option<f64>,
     ) -> Option<&mut Exchange> {
         response.headers = lowercase(response.headers);
         response.headers.extend(self.take_early(request_id, true));
         let entry = self.latest(request_id)?;
-        (entry.response, entry.waited) = (Some(response), at.map(|at| at - entry.clock));
+        // The event is timed when the page hears of the reply, which may be after the network has finished with it.
+        let at = timing
+            .as_ref()
+            .map(|timing| timing.request_time + timing.receive_headers_end / 1000.0)
+            .or(at);
+        (entry.response, entry.waited, entry.timing) =
+            (Some(response), at.map(|at| (at - entry.clock).max(0.0)), timing);
         Some(entry)
     }
 
@@ -312,6 +387,7 @@ impl Log {
                 wall_time,
                 request,
                 redirect_response,
+                initiator,
             } => {
                 let hop = match redirect_response {
                     Some(response) => self.answer(&request_id, *response, Some(timestamp)),
@@ -324,7 +400,7 @@ impl Log {
                     hop.redirected_to = Some(request.url.clone());
                     hop.end(timestamp)
                 });
-                if let Some(entry) = self.begin(cdp, request_id, request) {
+                if let Some(entry) = self.begin(cdp, request_id, request, *initiator) {
                     (entry.kind, entry.page_url, entry.frame_id, entry.loader_id) = (
                         kind,
                         text::clip(&document_url, MAX_URL_CHARS).into_owned(),
@@ -335,11 +411,12 @@ impl Log {
                 }
                 return hop;
             }
-            Event::WebSocketCreated { request_id, url } => {
+            Event::WebSocketCreated { request_id, url, initiator } => {
                 let entry = self.begin(
                     cdp,
                     request_id,
                     network::Request { url, method: "GET".into(), ..Default::default() },
+                    *initiator,
                 )?;
                 (entry.kind, entry.started) =
                     ("WebSocket".into(), jiff::Timestamp::now().as_duration().as_secs_f64());
@@ -348,7 +425,12 @@ impl Log {
                 self.answer(&request_id, response, Some(timestamp));
             }
             Event::WebSocketAnswered { request_id, response } => {
-                self.answer(&request_id, response, None)?.is_over = true
+                self.answer(
+                    &request_id,
+                    network::TimedResponse { head: response, timing: None },
+                    None,
+                )?
+                .is_over = true
             }
             Event::RequestHeadersSent { request_id, headers } => {
                 self.wire_headers(request_id, headers, false)
@@ -362,7 +444,15 @@ impl Log {
             Event::LoadingFinished { request_id, timestamp } => {
                 return self.finish(cdp, &request_id, timestamp, None);
             }
-            Event::LoadingFailed { request_id, timestamp, error_text, blocked_reason } => {
+            Event::LoadingFailed {
+                request_id,
+                timestamp,
+                error_text,
+                blocked_reason,
+                cors_error_status,
+            } => {
+                self.latest(&request_id)?.cors_error =
+                    cors_error_status.map(|status| status.cors_error);
                 let failure = network::failure_text(&error_text, blocked_reason.as_deref());
                 return self.finish(cdp, &request_id, timestamp, Some(failure));
             }

@@ -49,6 +49,7 @@ impl PageOwner for Tab {
         }
         self.watch_certificates(cdp);
         self.send_emulation(cdp, is_page);
+        self.send_throttling(cdp);
         if self.settings.is_stealthy
             && let Ok(browser) = self.browser()
         {
@@ -74,8 +75,14 @@ impl PageOwner for Tab {
                     self.tell_owner(TabEvent::RequestEnded(&exchange));
                 }
             }
-            PageEvent::Console(event) => self.console.lock().on_event(event),
-            PageEvent::RequestPaused(cdp, paused) => {
+            PageEvent::Console(cdp, event) => self.console.lock().on_event(cdp, event),
+            PageEvent::RequestPaused(cdp, paused, reply)
+                if reply.response_status_code.is_some()
+                    || reply.response_error_reason.is_some() =>
+            {
+                drop(tokio::spawn(self.change_reply(cdp.clone(), paused, reply)))
+            }
+            PageEvent::RequestPaused(cdp, paused, _) => {
                 drop(tokio::spawn(self.decide(cdp.clone(), paused)))
             }
             PageEvent::Screencast(cdp, event) => self.on_screencast_frame(cdp, event),

@@ -1,11 +1,11 @@
 //! Making a tab pass for another device, place or language.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::{Code, Error, Result};
 use crate::pipeline::{Call, Reply, Tool};
-use crate::tab::{Emulation, Geolocation, Screen};
+use crate::tab::{Emulation, Geolocation, NetworkSpeed, Screen, Throttling};
 
 const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.0 Mobile/15E148 Safari/604.1";
 const IPAD: &str = "Mozilla/5.0 (iPad; CPU OS 17_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.0 Mobile/15E148 Safari/604.1";
@@ -32,7 +32,7 @@ pub fn preset_names() -> [&'static str; PRESETS.len()] {
 pub(super) fn tool() -> Tool {
     Tool::new(
         "viewport",
-        "Emulate a device, language or place in the tab. Settings add up until clear.",
+        "Emulate a device, language, place or slow network in the tab. Settings add up until clear.",
         viewport,
     )
     .on_tab()
@@ -105,6 +105,10 @@ struct Viewport {
     timezone: Option<String>,
     geolocation: Option<Geolocation>,
     offline: Option<bool>,
+    /// 3g, slow-4g, fast-4g or none.
+    network: Option<String>,
+    #[schemars(range(min = 1, max = 20))]
+    cpu_slowdown: Option<f64>,
     /// Granted to the tab's site. The others are taken back.
     permissions: Option<Vec<Permission>>,
     clear: bool,
@@ -148,9 +152,34 @@ async fn viewport(call: Call, args: Viewport) -> Result<Reply> {
     new.timezone = args.timezone.or(new.timezone);
     new.geolocation = args.geolocation.or(new.geolocation);
     new.offline = args.offline.unwrap_or(new.offline);
+    let mut throttling = if args.clear { Throttling::default() } else { tab.throttling() };
+    match args.network.map(|name| name.trim().to_lowercase().replace([' ', '_'], "-")).as_deref() {
+        None => {}
+        Some("offline") => new.offline = true,
+        Some("none") => (throttling.network, new.offline) = (None, args.offline.unwrap_or(false)),
+        Some(name) => throttling.network = Some(network_speed(name)?),
+    }
+    throttling.cpu_slowdown =
+        args.cpu_slowdown.or(throttling.cpu_slowdown).filter(|rate| *rate > 1.0);
     if let Some(granted) = &args.permissions {
         grant(&call, granted).await?;
     }
     tab.emulate(new.clone()).await?;
-    Ok(Reply::data(new))
+    tab.throttle(throttling).await?;
+    Ok(Reply::data(Settings { emulation: new, throttling }))
+}
+
+#[derive(Serialize)]
+struct Settings {
+    #[serde(flatten)]
+    emulation: Emulation,
+    #[serde(flatten)]
+    throttling: Throttling,
+}
+
+fn network_speed(name: &str) -> Result<NetworkSpeed> {
+    serde_json::from_value(name.into()).map_err(|_| {
+        Error::invalid(format!("there is no network `{name}`"))
+            .hint("Use 3g, slow-4g, fast-4g or none.")
+    })
 }

@@ -257,7 +257,8 @@ async fn snapshot(native: &dyn Native, offset: &Value) -> Result<Output> {
 
 /// One JSON object a line, the latest last.
 async fn console(native: &dyn Native) -> Result<Output> {
-    let log = native.ok("get_console_log", json!({ "limit": 500, "max_chars": 0 })).await?;
+    let log =
+        native.ok("get_console_log", json!({ "limit": 500, "max_chars": 0, "raw": true })).await?;
     let line = |entry: &Value| {
         json!({ "level": entry["level"], "message": super::text_of_entry(entry), "source": source_of(entry).unwrap_or_default() }).to_string()
     };

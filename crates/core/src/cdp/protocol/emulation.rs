@@ -20,6 +20,7 @@ commands! {
     "Emulation.setTimezoneOverride" => SetTimezoneOverride { timezone_id: String } -> Done;
     "Emulation.setEmulatedMedia" => SetEmulatedMedia { features: Vec<MediaFeature> } -> Done;
     "Emulation.setFocusEmulationEnabled" => SetFocusEmulationEnabled { enabled: bool } -> Done;
+    "Emulation.setCPUThrottlingRate" => SetCpuThrottlingRate { rate: f64 } -> Done;
     "Emulation.setScrollbarsHidden" => SetScrollbarsHidden { hidden: bool } -> Done;
 }
 

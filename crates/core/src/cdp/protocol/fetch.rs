@@ -1,7 +1,7 @@
 //! The `Fetch` domain, which pauses requests.
 
-use super::network::Request;
-use serde::Serialize;
+use super::network::{Request, ResponseBody};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::cdp::{CdpEvent, Decode, Done};
@@ -10,7 +10,8 @@ commands! {
     /// With no patterns, every request is paused.
     "Fetch.enable" => Enable { patterns: Option<Vec<Value>>, handle_auth_requests: bool } -> Done;
     "Fetch.disable" => Disable {} -> Done;
-    "Fetch.continueRequest" => ContinueRequest { request_id: String, headers: Option<Vec<HeaderEntry>> } -> Done;
+    "Fetch.continueRequest" => ContinueRequest { request_id: String, headers: Option<Vec<HeaderEntry>>, intercept_response: Option<bool> } -> Done;
+    "Fetch.getResponseBody" => GetResponseBody { request_id: String } -> ResponseBody;
     "Fetch.continueWithAuth" => ContinueWithAuth { request_id: String, auth_challenge_response: AuthAnswer } -> Done;
     "Fetch.failRequest" => FailRequest { request_id: String, error_reason: &'static str } -> Done;
     "Fetch.fulfillRequest" => FulfillRequest {
@@ -23,10 +24,10 @@ commands! {
     } -> Done;
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeaderEntry {
-    name: String,
-    value: String,
+    pub(crate) name: String,
+    pub(crate) value: String,
 }
 
 impl<T: Into<String>> From<(T, T)> for HeaderEntry {
@@ -56,6 +57,8 @@ received! {
     /// `source` is `Server` or `Proxy`.
     AuthChallenge { source: String, origin: String }
     PausedRequest { request_id: String, request: Request, frame_id: String, resource_type: String }
+    /// Comes with a request that is paused again, at its reply.
+    PausedReply { response_status_code: Option<u16>, response_error_reason: Option<String>, response_headers: Vec<HeaderEntry> }
 }
 
 impl Decode for PausedRequest {

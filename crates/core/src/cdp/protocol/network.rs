@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::runtime::Stack;
 use crate::cdp::Done;
 
 commands! {
@@ -12,6 +13,7 @@ commands! {
     } -> Done;
     "Network.getResponseBody" => GetResponseBody { request_id: String } -> ResponseBody;
     "Network.getRequestPostData" => GetRequestPostData { request_id: String } -> RequestBody;
+    "Network.streamResourceContent" => StreamResourceContent { request_id: String } -> StreamedBody;
     "Network.setBypassServiceWorker" => SetBypassServiceWorker { bypass: bool } -> Done;
     "Network.emulateNetworkConditions" => EmulateNetworkConditions {
         offline: bool,
@@ -34,6 +36,20 @@ received! {
     RequestBody { post_data: String, base64_encoded: bool }
     Request { url: String, method: String, headers: Headers, post_data: Option<String> }
     Response { status: u16, status_text: String, headers: Headers, mime_type: String, protocol: String }
+    TimedResponse { #[serde(flatten)] head: Response, timing: Option<Timing> }
+    /// `request_time` is in seconds, and the others in milliseconds after it. One that is negative did not happen.
+    Timing { request_time: f64, dns_start: f64, connect_start: f64, send_start: f64, send_end: f64, receive_headers_end: f64 }
+    CorsFailure { cors_error: String }
+    StreamedBody { buffered_data: String }
+}
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Initiator {
+    pub stack: Stack,
+    /// Of the document or stylesheet whose parser asked.
+    pub url: String,
+    pub line_number: Option<u64>,
 }
 
 impl Response {
@@ -62,10 +78,11 @@ events! { Event:
         timestamp: f64,
         wall_time: f64,
         request: Request,
-        redirect_response: Option<Box<Response>>,
+        redirect_response: Option<Box<TimedResponse>>,
+        initiator: Box<Initiator>,
     }
     "Network.requestWillBeSentExtraInfo" => RequestHeadersSent { request_id: String, headers: Headers }
-    "Network.responseReceived" => ResponseReceived { request_id: String, timestamp: f64, response: Response }
+    "Network.responseReceived" => ResponseReceived { request_id: String, timestamp: f64, response: TimedResponse }
     "Network.responseReceivedExtraInfo" => ResponseHeadersReceived { request_id: String, headers: Headers }
     "Network.dataReceived" => DataReceived { request_id: String, data_length: u64 }
     "Network.loadingFinished" => LoadingFinished { request_id: String, timestamp: f64 }
@@ -74,8 +91,9 @@ events! { Event:
         timestamp: f64,
         error_text: String,
         blocked_reason: Option<String>,
+        cors_error_status: Option<CorsFailure>,
     }
-    "Network.webSocketCreated" => WebSocketCreated { request_id: String, url: String }
+    "Network.webSocketCreated" => WebSocketCreated { request_id: String, url: String, initiator: Box<Initiator> }
     "Network.webSocketHandshakeResponseReceived" => WebSocketAnswered { request_id: String, response: Response }
 }
 

@@ -149,6 +149,8 @@ pub struct Stack {
 pub struct CallFrame {
     pub(crate) url: String,
     pub line_number: u64,
+    pub(crate) column_number: u64,
+    pub(crate) function_name: String,
 }
 
 impl RemoteObject {

@@ -181,11 +181,15 @@ impl Page {
             self.on_target_event(cdp, event);
             self.changes.notify();
         } else if let Some(event) = event.decode() {
-            self.tell_owner(PageEvent::Console(event));
+            self.tell_owner(PageEvent::Console(cdp, event));
         } else if let Some(event) = event.decode() {
             self.tell_owner(PageEvent::Screencast(cdp, event));
         } else if let Some(paused) = event.decode() {
-            self.tell_owner(PageEvent::RequestPaused(cdp, paused));
+            self.tell_owner(PageEvent::RequestPaused(
+                cdp,
+                paused,
+                event.parse().unwrap_or_default(),
+            ));
         } else if let Some(cdp::input::Event::DragIntercepted { data }) = event.decode() {
             self.state.lock().drag = Some(data);
         } else if let Some(event) = event.decode() {

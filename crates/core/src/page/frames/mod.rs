@@ -14,8 +14,9 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::locate::element::Described;
 use super::locate::refs::Span;
-use super::{ElementDescription, Page, Row, World};
+use super::{ElementDescription, Page, Row, Target, World};
 use crate::base::{Code, Error, Result};
 use crate::cdp::runtime::{CallArgument, RemoteObject};
 use crate::cdp::{self, Cdp, Complaint, mend_surrogates};
@@ -156,6 +157,20 @@ impl Frame {
             Ok(Engine { object_id: created.or_internal()?.object_id.ok_or_else(gone)?, world })
         };
         self.guarded(Box::pin(self.engine.get_or_try_init(install))).await
+    }
+
+    /// The isolated world that the engine runs in.
+    pub async fn world(self: &Arc<Self>) -> Result<World> {
+        Ok(self.engine().await?.world.clone())
+    }
+
+    /// Gives refs to the array of elements that `expression` yields in [`Self::world`]. One that has gone is `None`.
+    pub async fn identify(self: &Arc<Self>, expression: &str) -> Result<Vec<Option<Target>>> {
+        let elements =
+            self.guarded(self.world().await?.evaluate(expression)).await?.or_internal()?;
+        let found: Vec<Option<Described>> =
+            self.ask_with_objects("identify", Value::Null, elements.object_id.as_slice()).await?;
+        Ok(found.into_iter().map(|described| Some(described?.within(self).target())).collect())
     }
 
     /// Calls a function with the engine as `this`.

@@ -115,6 +115,8 @@ const methods = {
   select: (kind, source, limit) => summarize(select(kind, source), limit),
   /** @param {Parameters<typeof search>[0]} query @param {number} limit */
   search: (query, limit) => summarize(search(query), limit),
+  /** @param {(Element | null)[]} elements */
+  identify: (elements) => elements.map((el) => (el?.isConnected ? describe(el) : null)),
   /** @param {number} id */
   visible: (id) => isVisible(elementFor(id)),
   /** @param {number} id */

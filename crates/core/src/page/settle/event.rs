@@ -99,8 +99,8 @@ impl ActivityEvent {
             }
             ResponseReceived { request_id, response, .. } => Self::ReplyBegan {
                 id: request_id.clone(),
-                status: response.status,
-                length: response.expected_length(),
+                status: response.head.status,
+                length: response.head.expected_length(),
             },
             DataReceived { request_id, data_length } => {
                 Self::DataCame { id: request_id.clone(), bytes: *data_length }

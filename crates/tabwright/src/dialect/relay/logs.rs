@@ -31,6 +31,7 @@ pub(super) async fn console(native: &dyn Native, mut args: Args) -> Result<Outpu
         ("since".into(), since.filter(|_| after.is_none()).into()),
         ("level".into(), levels),
         ("limit".into(), u32::MAX.into()),
+        ("raw".into(), true.into()),
     ]);
     let log = native.ok("get_console_log", args.into()).await?;
     let mut entries = items(&log);
