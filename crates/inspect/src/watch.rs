@@ -28,9 +28,12 @@ pub struct TabWatch {
     heard_targets: Mutex<VecDeque<Cdp>>,
 }
 
-/// By tab. The weak pointer tells of a tab that went with its session.
+/// The weak pointer tells of a tab that went with its session.
+type WatchedTab = (Weak<Tab>, Arc<TabWatch>);
+
+/// By tab.
 #[derive(Default)]
-pub struct Watches(Mutex<HashMap<String, (Weak<Tab>, Arc<TabWatch>)>>);
+pub struct Watches(Mutex<HashMap<String, WatchedTab>>);
 
 impl Watches {
     pub fn of(&self, tab: &Arc<Tab>) -> Arc<TabWatch> {
