@@ -7,8 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "./client.js";
 import { useScratchHome } from "./support.js";
 
-const [binary, rounds = "9"] = process.argv.slice(2);
-const STEPS = 200;
+const [binary, rounds = "21"] = process.argv.slice(2);
+const STEPS = 100;
 const CLICKS = 30;
 const PAGE = `<body style="margin: 0; height: 100vh; background: white"
   onmousedown="style.background = style.background === 'white' ? 'black' : 'white'">
@@ -72,6 +72,11 @@ for (const [name, values] of Object.entries(times)) {
   const [least, median, most] = [0, 0.5, 1].map((share) => quantile(values, share).toFixed(1));
   console.log(`A step, ${name}: ${median} ms (${least} to ${most})`);
 }
+// The machine's speed drifts, so each round is compared with its neighbour.
+const ratios = times.watched.map((ms, round) => ms / times["view closed"][round]);
+console.log(
+  `Watched over closed, round by round: ${[0.25, 0.5, 0.75].map((share) => quantile(ratios, share).toFixed(2)).join(", ")} (quartiles)`,
+);
 
 await inView("click", { selector: "xpath=//button[.='Take over']" });
 await inView("wait_for", { text: "You have control" });

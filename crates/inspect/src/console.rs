@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tabwright_core::cdp::network::LOAD_FAILURE_MESSAGE;
 use tabwright_core::tab::CodePlace;
 use tabwright_core::tab::console::{Detail, Entry};
 use tabwright_core::{Call, Error, Reply, Result, Tab, Tool, mask};
@@ -11,7 +12,7 @@ use tabwright_core::{Call, Error, Reply, Result, Tab, Tool, mask};
 use crate::filters::earliest;
 use crate::issues::{self, Issue};
 use crate::objects::ObjectReader;
-use crate::sources::{Sources, stack};
+use crate::sources::{OWN_SCRIPT, Sources, is_own_request, stack};
 use crate::watch::Watches;
 
 pub fn tool(watches: &Arc<Watches>) -> Tool {
@@ -105,6 +106,7 @@ async fn console(watches: Arc<Watches>, call: Call, args: Console) -> Result<Rep
         entry.timestamp_ms >= since
             && (levels.is_empty() || levels.iter().any(|level| level == entry.level))
     });
+    drop_those_about_maps(&mut lines, tab);
     let total = lines.len();
     if !args.raw {
         lines = grouped(lines);
@@ -177,6 +179,23 @@ fn add_issue(lines: &mut Vec<Line>, issue: Issue, tab: &Tab) {
             stack,
         },
     );
+}
+
+/// Chrome also complains when one of our own requests for a source map fails.
+fn drop_those_about_maps(lines: &mut Vec<Line>, tab: &Tab) {
+    let log = tab.network.lock();
+    let own: Vec<_> = log
+        .entries()
+        .filter(|request| is_own_request(request))
+        .map(|request| &request.url)
+        .collect();
+    lines.retain(|Line { entry, .. }| {
+        entry.source != OWN_SCRIPT
+            && !own.iter().any(|url| {
+                (entry.source == **url && entry.text.starts_with(LOAD_FAILURE_MESSAGE))
+                    || entry.text.contains(&format!("'{url}'"))
+            })
+    });
 }
 
 /// Repeats stand where the latest of them does.

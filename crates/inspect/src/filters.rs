@@ -79,9 +79,7 @@ impl Filters {
 pub fn exchanges(call: &Call, all_tabs: bool) -> Result<Vec<(Arc<Tab>, Exchange)>> {
     let tabs = if all_tabs { call.session()?.tabs() } else { vec![call.tab()?.clone()] };
     let of_tab = |tab: &Arc<Tab>| {
-        let is_pages = |entry: &&Exchange| {
-            entry.initiator().first().is_none_or(|place| place.url != crate::sources::OWN_SCRIPT)
-        };
+        let is_pages = |entry: &&Exchange| !crate::sources::is_own_request(entry);
         tab.network
             .lock()
             .entries()

@@ -5,6 +5,11 @@ import { USER } from "../servers.js";
 const DUSK = "-v error -f lavfi -i gradients=s=800x500:c0=0x106e96:c1=0xffb060:x0=400:y0=0:x1=400:y1=499 -frames:v 1";
 const BODY = "The ferry leaves at dawn from the north pier.\nBicycles travel free.";
 
+async function publish(agent, form) {
+  const menu = await agent.click(form.the("button", "More actions"));
+  return says(await agent.follow(menu.the("button", "Publish")), /published/);
+}
+
 export default async function take(agent, mark) {
   const signIn = await agent.open("/admin/pages/3/");
   await agent.call("start_recording", { name: "Publish an article in Wagtail" });
@@ -42,16 +47,28 @@ export default async function take(agent, mark) {
   await agent.fill(promote.the("textbox", /^Meta description/), "When the ferry leaves,\nand what you may bring.");
   await agent.check(promote.the("checkbox", /Show in menus/));
 
-  await mark("Preview it on a phone and a desktop");
+  await mark("Check its status");
   await agent.click(form.the("tab", "Content"));
-  const preview = await agent.click(form.the("button", "Toggle preview"));
-  for (const size of [/tablet/, /desktop/, /mobile/]) await agent.click(preview.the("radio", size));
+  for (const name of ["Toggle status", "Toggle status"]) await agent.click(form.the("button", name));
 
-  await mark("Look at its checks and its status");
-  for (const panel of ["checks", "status", "status"]) await agent.click(form.the("button", `Toggle ${panel}`));
+  await mark("Read it through once more");
+  for (const distance of [300, -300]) await agent.scroll(body, distance);
 
   await mark("Publish it");
-  const menu = await agent.click(form.the("button", "More actions"));
-  says(await agent.click(menu.the("button", "Publish")), /published/);
+  const published = await publish(agent, form);
+
+  await mark("Add a line later");
+  const again = await agent.follow(published.all("link", "Edit")[0]);
+  const text = again.the("region", "Body").the("textbox");
+  await agent.scroll(text, 260);
+  await agent.click(text);
+  await agent.press("Control+End");
+  await agent.press("Enter");
+  await agent.act("type_text", {
+    text: "In July there is also a late boat, which leaves the south pier at ten and calls at every island.",
+  });
+  await agent.act("select", { selector: text, words: "late boat" });
+  await agent.press("Control+i");
+  await publish(agent, again);
   await mark("The article is live");
 }

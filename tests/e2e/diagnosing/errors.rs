@@ -60,6 +60,12 @@ fn a_map_is_read_inline_or_linked_but_only_as_the_page_could() {
         assert_has!(answer.meta["_warning"], why);
         assert_has!(answer.json()[0]["text"], format!("/js/{name}.js:1:7"));
     }
+    for (name, address) in
+        [("refused", &*other.other_url("/closed.map")), ("missing", "missing.map")]
+    {
+        let before = visit(&agent, name, address).json();
+        assert_eq!(console(&agent).json(), before, "reading a map adds no error of its own");
+    }
     drop(agent);
 
     let (guarded, asked) = (Rig::new().standalone(), other.requests("/open.map").len());

@@ -16,6 +16,10 @@ const PIECE_CHARS: usize = 1 << 20;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(20);
 const SCRIPT_ENDINGS: [&str; 8] = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".vue", ".svelte"];
 
+pub fn is_own_request(request: &Exchange) -> bool {
+    request.initiator().first().is_some_and(|place| place.url == OWN_SCRIPT)
+}
+
 pub struct Script {
     pub text: String,
     /// From a header.

@@ -6,14 +6,17 @@ pub mod stack;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tabwright_core::tab::CodePlace;
 use tabwright_core::{Call, Tab};
 
-pub use self::fetching::OWN_SCRIPT;
+pub use self::fetching::{OWN_SCRIPT, is_own_request};
 pub use self::map::SourcePlace;
 use crate::watch::TabWatch;
 
+/// A log is often read because the page hangs, and must not wait for it.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_KNOWN: usize = 2000;
 const MAX_SCRIPTS_AT_ONCE: usize = 20;
 
@@ -48,6 +51,12 @@ impl Sources {
             }
         }
         let mut problems = Vec::new();
+        if let Some(page) = tab.attached().filter(|_| !unknown.is_empty())
+            && page.guarded(page.cdp.answers_within(BUSY_TIMEOUT)).await.is_err()
+        {
+            problems.push("Source maps were not used, as the page does not answer.".to_owned());
+            unknown.clear();
+        }
         for (url, places) in unknown.into_iter().take(MAX_SCRIPTS_AT_ONCE) {
             // The rest of the call's time is for its reply.
             let time_left =
