@@ -75,7 +75,7 @@ impl Follower {
         } else if self.is_seen
             && scrolled.is_some()
             && next.clip(moved).h == moved.h
-            && Self::new(last, place_before).shows_in_part(next, own)
+            && inside.is_within(0.5)
         {
             // What moved was something else, such as a dialog that has grown over a part of it.
             self.place = place_before;
