@@ -69,6 +69,8 @@ pub struct Session {
     pub(crate) downloads: Mutex<Vec<Download>>,
     cookie_copy: Arc<CookieCopy>,
     cookies_in_doubt: AtomicBool,
+    /// Chrome's ids of the latest pages that reopened tabs left behind. A daemon may die before they have closed.
+    abandoned_targets: Mutex<Vec<String>>,
     blocked: Mutex<Vec<BlockedNavigation>>,
     /// Stands in for a clipboard that is the person's.
     pub(crate) clipboard: Mutex<crate::page::Copied>,
@@ -98,6 +100,7 @@ impl Session {
             downloads: Mutex::default(),
             cookie_copy,
             cookies_in_doubt: AtomicBool::new(false),
+            abandoned_targets: Mutex::default(),
             blocked: Mutex::default(),
             clipboard: Mutex::default(),
             host,

@@ -28,6 +28,8 @@ pub(super) struct SessionRecord {
     /// No reply has yet warned of a recovery.
     #[serde(default)]
     cookies_in_doubt: bool,
+    #[serde(default)]
+    abandoned_targets: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,6 +62,7 @@ impl SessionRecord {
             arrangement: session.arrangement(),
             downloads: session.downloads.lock().iter().cloned().map(Into::into).collect(),
             cookies_in_doubt: session.cookies_in_doubt.load(Ordering::Relaxed),
+            abandoned_targets: session.abandoned_targets.lock().clone(),
         }
     }
 
@@ -73,12 +76,14 @@ impl SessionRecord {
             mut arrangement,
             downloads,
             cookies_in_doubt,
+            abandoned_targets,
         } = self;
         let session = Session::new(host, id, SessionPlan { profile, options, source });
         if !current.is_empty() {
             arrangement.switched(&current);
         }
         session.cookies_in_doubt.store(cookies_in_doubt, Ordering::Relaxed);
+        *session.abandoned_targets.lock() = abandoned_targets;
         *session.arrangement.lock() = arrangement;
         *session.downloads.lock() = downloads.into_iter().map(Into::into).collect();
         for record in tabs {

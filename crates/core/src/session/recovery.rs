@@ -7,6 +7,7 @@ use futures::future::join_all;
 
 use super::{Session, Status, TabDirectory};
 use crate::base::{Code, Error, LogFailure, Result};
+use crate::cdp::target::CloseTarget;
 use crate::tab::Tab;
 
 const BACKOFF_MS: [u64; 5] = [100, 200, 500, 1000, 2000];
@@ -90,6 +91,12 @@ impl Session {
     async fn resume(self: &Arc<Self>) -> Result<()> {
         let browser = self.browser()?;
         let targets = browser.targets().await?;
+        let left_open = {
+            let mut abandoned = self.abandoned_targets.lock();
+            abandoned.retain(|id| targets.iter().any(|info| info.target_id == *id));
+            abandoned.clone()
+        };
+        left_open.into_iter().for_each(|target_id| browser.cdp.post(CloseTarget { target_id }));
         // A recovery that was cut short leaves blank pages, which do not count.
         let is_there = |tab: &Arc<Tab>| {
             tab.bound_for().is_none()

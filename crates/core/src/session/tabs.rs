@@ -10,6 +10,8 @@ use crate::cdp::target::TargetInfo;
 use crate::cdp::{self, Cdp};
 use crate::tab::{Interceptors, Tab, TabEvent, TabOwner, TabSettings};
 
+const MAX_ABANDONED: usize = 64;
+
 impl Session {
     pub fn tabs(&self) -> Vec<Arc<Tab>> {
         self.tabs.lock().clone()
@@ -72,8 +74,10 @@ impl Session {
         let (targets, directory) = (browser.targets().await?, TabDirectory::of(&browser)?);
         // After a take-over, a session that has yet to reconnect has not told the browser of its tabs.
         let sessions = self.host.sessions().all();
-        let claimed: HashSet<String> =
+        let mut claimed: HashSet<String> =
             sessions.iter().flat_map(|session| session.tabs()).map(|tab| tab.target_id()).collect();
+        claimed
+            .extend(sessions.iter().flat_map(|session| session.abandoned_targets.lock().clone()));
         let unclaimed = targets.into_iter().filter(|info| {
             !directory.is_ours(&browser, &info.target_id) && !claimed.contains(&info.target_id)
         });
@@ -129,6 +133,11 @@ impl Session {
         // An earlier try, by this daemon or the last, may have left a page in this browser.
         let earlier = tab.move_to_target(target_id);
         directory.retire(&earlier);
+        {
+            let mut abandoned = self.abandoned_targets.lock();
+            abandoned.insert(0, earlier.clone());
+            abandoned.truncate(MAX_ABANDONED);
+        }
         browser.cdp.post(cdp::target::CloseTarget { target_id: earlier });
         self.save();
         tab.first_page().await.map(drop)
