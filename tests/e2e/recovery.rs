@@ -232,17 +232,21 @@ fn a_tab_whose_way_back_is_cut_off_keeps_its_address() {
         }
     });
     agent.go(&site.url("/flaky"));
-    let recover_with = |count| {
+    let kill_with = |count| {
         aborts.store(count, Ordering::SeqCst);
         let chrome = scene.chrome().pid;
         kill(chrome);
-        scene.await_recovery(chrome);
+        chrome
     };
-    recover_with(2);
+    scene.await_recovery(kill_with(2));
     assert_eq!(agent.eval("document.title"), "Back");
 
-    recover_with(3);
-    assert_eq!(agent.eval("location.href"), "about:blank");
+    // Its blank page must not be read as the one that was there.
+    let chrome = kill_with(3);
+    eventually("the process ends", || !is_running(chrome));
+    let read = || agent.call("get", json!({ "what": "title" }));
+    eventually("the session is back", || read().json()["retryable"] != true);
+    assert_has!(read().text(), "target_crashed", "has not loaded", "/flaky");
     assert_has!(agent.ok("reload", json!({})), "did not get back to", "/flaky \"Back\"");
 }
 

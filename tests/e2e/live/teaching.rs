@@ -82,8 +82,8 @@ fn a_job_that_is_shown_in_the_view_is_saved_there_and_replays_with_other_values(
 fn a_lesson_follows_frames_rows_and_popups_and_keeps_no_password() {
     let page = "<table><tr><td>Ada<td><button onclick=\"saw('Ada')\">Invite</button><tr><td>Bob<td><button onclick=\"saw('Bob')\">Invite</button></table>
         <a href=/popup target=_blank>Sign in</a><br><iframe src=$OTHER/frame style='border: 0'></iframe>";
-    let frame =
-        "<div contenteditable aria-label=Note style='height: 130px' onblur='saw(innerText)'></div>";
+    // The frame has a process of its own, so its `blur` could come before or after the page's click.
+    let frame = "<div contenteditable aria-label=Note style='height: 130px' oninput='innerText[1] && saw(innerText)'></div>";
     let popup = "<body bgcolor=blue><form method=post action=/in><input type=password name=p aria-label=Password
         style='position: fixed; inset: 0; width: 300px; height: 100px' oninput=\"fetch('/strength', { method: 'POST', body: value })\"></form>";
     let site = Site::new()
@@ -101,8 +101,9 @@ fn a_lesson_follows_frames_rows_and_popups_and_keeps_no_password() {
     person.sees("You are teaching");
     person.click(note);
     person.types("Hi");
+    await_seen(&site, &["Hi"]);
     person.click(bob);
-    await_seen(&site, &["Hi", "Bob"]);
+    await_seen(&site, &["Bob"]);
     person.click(sign_in);
     eventually("the view follows the popup", || person.pixels_of(2) > 100_000);
     person.click((100.0, 50.0));
