@@ -48,8 +48,11 @@ impl Search {
             .iter()
             .rev()
             .find_map(|message| self.excerpt(call, "message", &message.shown_data()));
+        if in_message.is_some() {
+            return in_message;
+        }
         let sent = exchange.request_body(MAX_REQUEST_BYTES).await.unwrap_or_default();
-        let found = in_message.or_else(|| self.excerpt(call, "request", &mask::body(&sent)));
+        let found = self.excerpt(call, "request", &mask::body(&sent));
         let is_text = !["Image", "Media", "Font", "WebSocket", "EventSource", "Preflight"]
             .contains(&exchange.kind.as_str());
         if found.is_some()

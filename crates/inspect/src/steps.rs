@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tabwright_core::base::CallId;
-use tabwright_core::pipeline::{Behavior, CallHook, Effect};
+use tabwright_core::pipeline::CallHook;
 use tabwright_core::tab::ActionOutcome;
 use tabwright_core::{Call, text};
 
@@ -36,8 +36,8 @@ impl Steps {
 }
 
 pub fn begin(watches: &Watches, call: &Call) -> Option<Box<dyn CallHook>> {
-    let acts = !matches!(call.tool().effect, Effect::ReadOnly) || call.does(Behavior::Navigates);
-    let tab = Arc::clone(call.known_tab().filter(|_| acts && call.tool().group != crate::GROUP)?);
+    let tab =
+        Arc::clone(call.known_tab().filter(|_| call.acts() && call.tool().group != crate::GROUP)?);
     let (watch, before) = (watches.of(&tab), tab.network.lock().count());
     watch.steps.lock().0.push_back(Step {
         call: call.id(),

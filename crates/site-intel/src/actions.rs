@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tabwright_core::page::Selector;
-use tabwright_core::pipeline::{Behavior, CallHook, Effect};
+use tabwright_core::pipeline::{Behavior, CallHook};
 use tabwright_core::tab::ActionOutcome;
 use tabwright_core::{Call, Code};
 
@@ -35,9 +35,7 @@ fn note_typed(seen: &mut learn::Seen, key: &str, argument: &Value) {
 
 impl SiteIntel {
     pub(crate) fn watch_call(self: Arc<Self>, call: &Call) -> Option<Box<dyn CallHook>> {
-        let tool = call.tool();
-        let acts = !matches!(tool.effect, Effect::ReadOnly) || call.does(Behavior::Navigates);
-        if acts && call.parent_tool().is_none() && tool.group != tools::GROUP {
+        if call.acts() && call.parent_tool().is_none() && call.tool().group != tools::GROUP {
             call.known_session().inspect(|session| self.observer.steps.begin(&session.id));
         }
         if call.does(Behavior::TypesText) {

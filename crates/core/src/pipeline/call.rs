@@ -102,6 +102,11 @@ impl Call {
         self.0.tool.does(behavior, &self.0.args)
     }
 
+    /// Whether it may change something or move a tab, and so counts as one of the agent's steps.
+    pub fn acts(&self) -> bool {
+        self.tool().effect != super::Effect::ReadOnly || self.does(Behavior::Navigates)
+    }
+
     pub fn runs_script(&self) -> bool {
         self.does(Behavior::RunsScript)
     }

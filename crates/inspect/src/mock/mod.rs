@@ -81,7 +81,7 @@ fn describe(Rule { mock, recorded }: &Rule) -> Value {
 async fn run(sets: Arc<MockSets>, call: Call, mock: Mock) -> Result<Reply> {
     let session = call.session()?;
     let rules = match mock.action {
-        Action::List => sets.change(session, |_| Ok(())),
+        Action::List => Ok(sets.list(session)),
         Action::Clear => sets.change(session, |rules| {
             rules.retain(|other| mock.url.is_some() && other.mock.url != mock.url);
             Ok(())

@@ -87,6 +87,10 @@ impl MockSets {
         session.interceptors.add(interceptor);
     }
 
+    pub(super) fn list(&self, session: &Session) -> Vec<Value> {
+        self.set_of(&session.id).0.lock().iter().map(super::describe).collect()
+    }
+
     /// Gives the rules as they then are. `change` must leave them as they were if it fails.
     pub(super) fn change(
         &self,

@@ -21,15 +21,16 @@ impl LiveCommand {
         home: &Home,
         call: impl AsyncFn(&str, Value) -> Output,
     ) -> Result<String> {
-        let call = async |tool: &str, args| {
-            let output = call(tool, args).await;
-            output.error.clone().map_or_else(|| Ok(output.value()), Err)
-        };
+        let call = async |tool: &str, args| value_or_error(&call(tool, args).await);
         match self {
             Self::Check(args) => check::run(home, args, call).await,
             Self::Record(args) => fixture::record(args, call).await,
         }
     }
+}
+
+pub(super) fn value_or_error(output: &Output) -> Result<Value> {
+    output.error.clone().map_or_else(|| Ok(output.value()), Err)
 }
 
 pub(super) fn given_params(text: Option<&str>) -> Result<Map<String, Value>> {

@@ -9,7 +9,7 @@ use tabwright_core::{Caller, Code, Error, Home, Hosting, Result, Service};
 use url::Url;
 
 use super::cases::Case;
-use super::live::given_params;
+use super::live::{given_params, value_or_error};
 use super::package::{Package, Project, read_text};
 use super::pattern::check_sent;
 use super::recording::Recording;
@@ -219,6 +219,6 @@ impl Stage {
             .service
             .call(tool, args, self.caller.clone(), Arc::new(NoPeer), Default::default())
             .await;
-        output.error.clone().map_or_else(|| Ok(output.value()), Err)
+        value_or_error(&output)
     }
 }
