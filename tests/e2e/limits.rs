@@ -72,7 +72,9 @@ fn a_request_over_16_mib_is_refused_and_the_connection_goes_on() {
         ask(1, "initialize", hello);
         let refusal = ask(2, "tools/call", &format!(r#"{{"name":"kv_set","arguments":{big}}}"#));
         assert_has!(refusal, "limit_exceeded", "at most 16 MiB");
-        assert_has!(ask(3, "tools/call", r#"{"name":"list_profiles"}"#), "default");
+        let unparsed = format!(r#"{{"name":"kv_set","arguments":{{"key":"{}"}}}}"#, "x".repeat(65 << 20));
+        assert_has!(ask(3, "tools/call", &unparsed), r#""id":3"#, "limit_exceeded");
+        assert_has!(ask(4, "tools/call", r#"{"name":"list_profiles"}"#), "default");
         drop(stdin);
         assert!(server.wait().unwrap().success());
     }

@@ -22,7 +22,7 @@ mod steps;
 mod tool;
 
 pub use acting::Action;
-pub use args::{MAX_REQUEST_BYTES, check_size};
+pub use args::{MAX_REQUEST_BYTES, check_size, request_too_large};
 pub use call::{Call, NoPeer, Peer};
 pub use details::{DETAILS, Details, Reason, ViewHeading};
 pub use extension::{BrowserSupplier, CallHook, Extension, Secrets};

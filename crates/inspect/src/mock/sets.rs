@@ -91,7 +91,7 @@ impl MockSets {
         self.set_of(&session.id).0.lock().iter().map(super::describe).collect()
     }
 
-    /// Gives the rules as they then are. `change` must leave them as they were if it fails.
+    /// Gives the rules as they then are. If changing or storing them fails, they stay as they were.
     pub(super) fn change(
         &self,
         session: &Session,
@@ -99,8 +99,10 @@ impl MockSets {
     ) -> Result<Vec<Value>> {
         let set = self.set_of(&session.id);
         let mut rules = set.0.lock();
-        change(&mut rules)?;
-        save(session, &rules)?;
+        let mut changed = rules.clone();
+        change(&mut changed)?;
+        save(session, &changed)?;
+        *rules = changed;
         Ok(rules.iter().map(super::describe).collect())
     }
 

@@ -36,6 +36,20 @@ async fn end_busy_script(cdp: Cdp) {
     }
 }
 
+/// The ways to read a script, in the order in which they are tried: as an expression, as statements, and as a
+/// function's body.
+fn readings_of(source: &str) -> impl Iterator<Item = String> {
+    let first_word = source.trim_start().split(|c: char| !c.is_alphanumeric()).next();
+    let may_declare = matches!(first_word, Some("function" | "class" | "async" | "let"));
+    // Chrome takes seconds to send a huge string. In a list it stays in the page, where it is measured.
+    let as_expression = (!may_declare).then(|| {
+        let expression = source.trim_end().trim_end_matches(';');
+        let is_huge = format!("typeof value == 'string' && value.length > {MAX_TEXT_CHARS}");
+        format!("(value => {is_huge} ? [value] : value)(({expression}\n))")
+    });
+    as_expression.into_iter().chain([source.into(), format!("(async () => {{{source}\n}})()")])
+}
+
 impl Page {
     /// Takes an expression, statements with `return` or `await`, or a function. Returns its value as JSON.
     pub async fn evaluate(&self, source: &str, timeout: Duration) -> Result<Value> {
@@ -92,11 +106,8 @@ impl Page {
             };
             self.cdp.send_within(call, CHROME_TIMEOUT)
         };
-        let as_object = source.trim().starts_with('{').then(|| format!("({source}\n)"));
         let mut tried = None;
-        for expression in
-            as_object.into_iter().chain([source.into(), format!("(async () => {{{source}\n}})()")])
-        {
+        for expression in readings_of(source) {
             let evaluate = Evaluate {
                 expression,
                 object_group: Some(group.into()),

@@ -56,8 +56,11 @@ pub fn check_size(given: &Value) -> Result<()> {
     if given.to_string().len() <= MAX_REQUEST_BYTES {
         return Ok(());
     }
-    Err(Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB")
-        .hint("Send less at a time."))
+    Err(request_too_large())
+}
+
+pub fn request_too_large() -> Error {
+    Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB").hint("Send less at a time.")
 }
 
 /// Gives arguments their proper names and types, or says which one is wrong.
