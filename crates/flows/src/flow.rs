@@ -227,7 +227,7 @@ impl Step {
         }
         let args = tool.check(args.into()).map_err(|error| error.message)?;
         if let Some(name) = NOT_SAVED.iter().find(|name| args.contains_key(**name)) {
-            return Err(format!("`{name}` belongs to one run, and not in a flow"));
+            return Err(format!("`{name}` belongs to one run, and not in a flow; remove it"));
         }
         if let Some(name) = params_of(self).iter().find(|name| !params.contains_key(*name)) {
             return Err(format!("${{{name}}} is not in `params`; write $${{ for a plain ${{"));
@@ -235,14 +235,18 @@ impl Step {
         for (name, value) in &self.args {
             // Only under its proper name is an argument encoded for what it holds.
             if !args.contains_key(name) && !value.is_null() {
-                return Err(format!("`{name}` must be spelt as in the tool's reference"));
+                return Err(format!("`{name}` must be spelt exactly as in the tool's schema"));
             }
             for text in texts_in(value) {
                 let selector = SELECTORS.contains(&name.as_str()).then(|| Selector::parse(text));
                 let is_code = name == "fn" || matches!(selector, Some(Ok(Selector::XPath(_))));
                 match selector {
                     Some(Err(error)) => return Err(error.message),
-                    Some(Ok(Selector::Ref(_))) => return Err(format!("`{name}` is a ref")),
+                    Some(Ok(Selector::Ref(_))) => {
+                        return Err(format!(
+                            "`{name}` is a ref, which does not outlast its page; use CSS or text=…"
+                        ));
+                    }
                     _ if is_code && template::has_param(text) => {
                         return Err(format!("`{name}` is code, so it cannot hold a parameter"));
                     }
@@ -253,7 +257,10 @@ impl Step {
         let is_list = |name: &String| matches!(params.get(name), Some(Given::List(_)));
         let is_pause = self.tool == "wait_for" && args.keys().all(|name| name.ends_with("ms"));
         let mistakes = [
-            (is_pause, "a flow waits for a condition, and never for a time"),
+            (
+                is_pause,
+                "a flow waits for a condition, and never for a time; give wait_for a selector, text or url",
+            ),
             (
                 self.repeat.as_ref().is_some_and(|it| !is_list(it)),
                 "`repeat` must name a list in `params`",

@@ -158,8 +158,10 @@ pub async fn hand_off(live: Arc<Live>, call: Call, args: HandOff) -> Result<Repl
     call.peer().describe_pending(place(&call, tab, &tab.title()), note.into());
     if condition.holds(&call, tab).await {
         if args.teach {
-            return Err(Error::invalid("the condition holds already, so nothing could be taught")
-                .hint("Give one that holds only once the job is done, or none."));
+            return Err(Error::invalid(
+                "until_url or until_text holds already, so nothing could be taught",
+            )
+            .hint("Give one that holds only once the job is done, or none."));
         }
         drop(asking);
         call.add_meta("_note", "The condition held already, so nobody was asked.");

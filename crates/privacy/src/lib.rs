@@ -160,7 +160,7 @@ impl Redactor for Privacy {
         if count(&expanded) > count(&text) {
             return Err(Error::new(
                 Code::PermissionDenied,
-                "a token in the text stands for a secret",
+                "an anonymization token in the text stands for a secret",
             )
             .hint("Pass the secret's name as `secret` instead."));
         }

@@ -38,9 +38,10 @@ impl From<Error> for tabwright_core::Error {
             Error::Invalid(_) => (Code::InvalidArguments, "Correct that and render again."),
             Error::NotFound(_) => (Code::NotFound, "list_recordings shows the saved ones."),
             Error::Running(_) => (Code::InvalidArguments, "Call stop_recording first."),
-            Error::Damaged { .. } => {
-                (Code::IoError, "Name a whole recording; list_recordings shows the saved ones.")
-            }
+            Error::Damaged { .. } => (
+                Code::IoError,
+                "That recording is damaged or incomplete. list_recordings shows the saved ones.",
+            ),
             Error::Io { .. } => {
                 (Code::IoError, "Check the path, its permissions and the free space.")
             }

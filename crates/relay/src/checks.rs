@@ -19,7 +19,12 @@ pub async fn checks(home: &Home) -> Vec<(&'static str, Result<String>)> {
     let mut found: Vec<_> =
         layout.manifests().iter().map(|path| ("manifest", manifest(&layout, path))).collect();
     if found.is_empty() {
-        found.push(("manifest", Err(broken("no browser has been told of the host".into()))));
+        found.push((
+            "manifest",
+            Err(broken(
+                "the extension's native messaging host is registered with no browser".into(),
+            )),
+        ));
     }
     found.extend([
         ("host", host(&layout)),
@@ -38,16 +43,21 @@ fn manifest(layout: &Layout, path: &Path) -> Result<String> {
         return Ok(format!("{} admits only our extension", path.display()));
     }
     let folder = path.ancestors().nth(2).unwrap_or(path).display();
-    Err(broken(format!("{} is missing, changed or another home's", path.display()))
-        .hint(format!("Run `tabwright install --user-data-dir '{folder}'`.")))
+    Err(broken(format!(
+        "{} is missing, changed or belongs to another TABWRIGHT_HOME",
+        path.display()
+    ))
+    .hint(format!("Run `tabwright install --user-data-dir '{folder}'`.")))
 }
 
 fn host(layout: &Layout) -> Result<String> {
     let own = platform::own_program().and_then(|path| path.canonicalize());
     match layout.host().canonicalize() {
         Ok(program) if own.is_ok_and(|own| own == program) => Ok(program.display().to_string()),
-        Ok(other) => Err(broken(format!("it is another binary, {}", other.display()))),
-        Err(_) => Err(broken(format!("{} leads nowhere", layout.host().display()))),
+        Ok(other) => {
+            Err(broken(format!("the extension starts another binary, {}", other.display())))
+        }
+        Err(_) => Err(broken(format!("{} is missing, or a broken link", layout.host().display()))),
     }
 }
 

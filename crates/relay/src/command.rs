@@ -104,7 +104,10 @@ pub async fn self_reload(home: &Home) -> Result<Value> {
                 Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
             }
         };
-        let elsewhere = format!("Remove it, and load it from {}.", layout.extension().display());
+        let elsewhere = format!(
+            "At chrome://extensions, remove the extension, and load it from {}.",
+            layout.extension().display()
+        );
         line.greet().await.map_err(|error| error.hint(elsewhere))?;
     }
     Ok(json!({ "reloaded": true, "version": *BUILD }))

@@ -24,8 +24,9 @@ pub fn only_instance(home: &Home) -> Result<String> {
     let mut connected = sockets::connected(home);
     if connected.len() > 1 {
         let why = format!("the extension is connected in {} browser profiles", connected.len());
-        return Err(Error::new(Code::TargetConflict, why)
-            .hint("Press Disconnect in its popup in all but the one to use."));
+        return Err(Error::new(Code::TargetConflict, why).hint(
+            "Press Disconnect in the extension's popup in every profile except the one to use.",
+        ));
     }
     connected.pop_first().ok_or_else(|| sockets::not_connected(home))
 }

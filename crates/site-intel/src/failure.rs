@@ -85,15 +85,18 @@ impl From<Failure> for Error {
                 Some("`tabwright secret set NAME --origin URL` stores it."),
             ),
             Cause::RateLimited => (Code::RateLimited, Some("Wait, and call again.")),
-            Cause::UnexpectedReply => {
-                (Code::UnexpectedReply, Some("The site may have changed. Use the page itself."))
-            }
+            Cause::UnexpectedReply => (
+                Code::UnexpectedReply,
+                Some(
+                    "The site may have changed. Do the task in the page instead of with the adapter.",
+                ),
+            ),
             Cause::SiteError => {
                 (Code::SiteError, Some("Check the parameters. get_network_log shows the request."))
             }
             Cause::NotPermitted => (
                 Code::PermissionDenied,
-                Some("`tabwright adapter show` gives the adapter's manifest."),
+                Some("`tabwright adapter show NAME` shows what the adapter may do."),
             ),
             Cause::LimitExceeded => (Code::LimitExceeded, Some("Ask for less.")),
             Cause::Timeout => (Code::Timeout, None),

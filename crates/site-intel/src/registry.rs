@@ -169,7 +169,7 @@ impl Registry {
         let others: Vec<_> =
             others.flat_map(|manifest| &manifest.origins).map(Origin::to_string).collect();
         let hint = match (names.is_empty(), others.is_empty()) {
-            (false, _) => format!("It has: {}.", names.join(", ")),
+            (false, _) => format!("Its adapters are: {}.", names.join(", ")),
             (true, false) => format!("One of that name runs on: {}.", others.join(", ")),
             (true, true) => "Add one with register_adapter or generate_adapter.".into(),
         };
@@ -254,7 +254,7 @@ impl Registry {
         if adapter.source == Source::BuiltIn {
             return Err(Failure::new(
                 Cause::NotPermitted,
-                format!("{} is built in", adapter.manifest.name),
+                format!("{} is built in, and cannot be removed", adapter.manifest.name),
             ));
         }
         self.adapters.delete("", &adapter.key())?;

@@ -90,7 +90,13 @@ impl Code {
             Self::TargetCrashed => "Call reload.",
             Self::DialogOpen => "Answer it with the dialog tool.",
             Self::ElementNotFound | Self::StaleRef => "Take a snapshot and use a ref from it.",
-            Self::Timeout => "Look at the page, or call again with a larger timeout_ms.",
+            Self::Timeout => {
+                "Look at the page, or call again, with a larger timeout_ms if the tool takes one."
+            }
+            Self::NavigationFailed => "Check the address, and that the site can be reached.",
+            Self::CdpError => {
+                "Chrome refused a command. Take a snapshot to see the page as it is now, and try again."
+            }
             Self::Cancelled => "Part of the call may have taken effect.",
             Self::ConfigError => "Correct config.toml. The next call reads it again.",
             Self::InternalError => "This is a fault in tabwright. Please report it.",

@@ -32,8 +32,10 @@ impl FileAccess<'_> {
         if self.caller.is_user || !real.exists() || endings.iter().any(is_own) {
             return Ok(());
         }
-        let why =
-            format!("{} exists, and is not a file of the kind that this writes", real.display());
+        let why = format!(
+            "{} exists, and is not a file of the kind that this tool may overwrite",
+            real.display()
+        );
         Err(Error::new(Code::FileAccessDenied, why)
             .hint(format!("Use a name that ends in .{}.", endings[0])))
     }

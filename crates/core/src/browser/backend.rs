@@ -38,7 +38,8 @@ pub enum Capability {
 
 impl Capability {
     pub(crate) fn missing_from(self, browser: &str) -> Error {
-        let launched = "Use open_session on a profile that tabwright launches.";
+        let launched =
+            "Use open_session on a profile that tabwright launches, such as profile=default.";
         let (what, hint) = match self {
             Self::Uploads => ("upload files", launched),
             Self::Downloads => ("follow downloads", launched),
@@ -46,7 +47,7 @@ impl Capability {
             Self::Interrupts => ("stop a running script", launched),
             Self::TabGroups => (
                 "use tab groups",
-                "Only an extension can. Run `tabwright install`, and open the profile chrome.",
+                "They need tabwright's extension. Run `tabwright install`, then open_session with profile=chrome.",
             ),
         };
         Error::new(Code::Unsupported, format!("{browser} cannot {what}")).hint(hint)

@@ -168,9 +168,9 @@ impl Launched {
         let mut lines = BufReader::new(stdout).lines();
         loop {
             let line = lines.next_line().await.ok().flatten().unwrap_or_default();
-            match serde_json::from_str(&line)
-                .unwrap_or_else(|_| Greeting::Failed("its keeper ended".into()))
-            {
+            match serde_json::from_str(&line).unwrap_or_else(|_| {
+                Greeting::Failed("the tabwright process that launches it ended".into())
+            }) {
                 // If Chrome has already ended, the next line says why.
                 Greeting::Listening => match self.join(socket).await {
                     Some(link) => return link,

@@ -67,9 +67,11 @@ pub(super) async fn run(service: Arc<Service>, tool: Arc<Tool>, request: Request
     };
     let found = service.jobs.0.lock().get(&id).filter(|job| job.tool == tool.name).cloned();
     let Some(job) = found else {
-        let unknown =
-            Error::new(Code::NotFound, "there is no such job, or its result has been given")
-                .hint("Call again without `job`.");
+        let unknown = Error::new(
+            Code::NotFound,
+            "there is no such job, or its result was already returned or has expired",
+        )
+        .hint("A call without `job` starts the work anew. Check first whether it was done.");
         return Output::failed(tool.name, unknown);
     };
     *job.waiter.peer.lock() = peer;

@@ -10,7 +10,8 @@ use crate::session::Session;
 use crate::tab::Tab;
 
 fn conflict(what: String) -> Error {
-    Error::new(Code::TargetConflict, what).hint("Leave out the id: refs and tabs know their own.")
+    Error::new(Code::TargetConflict, what)
+        .hint("Leave out session_id or target_id: a tab implies its session, and a ref its tab.")
 }
 
 pub(super) async fn session_and_tab(call: &Call) -> Result<()> {

@@ -78,8 +78,9 @@ impl TabArrangement {
 }
 
 fn no_such(kind: &str, name: &str) -> Error {
-    Error::new(Code::TargetNotFound, format!("this session has no {kind} `{name}`"))
-        .hint(format!("`{kind} list` shows them, and `{kind} create` makes one."))
+    Error::new(Code::TargetNotFound, format!("this session has no {kind} `{name}`")).hint(format!(
+        "{kind} with action=list shows them, and {kind} with action=create makes one."
+    ))
 }
 
 /// A name is never bound to another window or group behind its user's back.

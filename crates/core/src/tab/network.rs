@@ -182,7 +182,7 @@ impl Exchange {
         }
         let missing = |why: &str| {
             Error::new(Code::NotFound, format!("the request has no body to show: {why}"))
-                .hint("Make the request again.")
+                .hint("See its status in get_network_log. For a redirect, read the request that follows; otherwise make the request again.")
         };
         if self.redirected_to.is_some() || self.response.is_none() {
             return Err(missing("it was redirected, failed or has had no reply"));

@@ -117,7 +117,9 @@ async fn click(call: Call, args: Click) -> Result<ActionOutcome, Setback> {
         hold: Duration::from_millis(args.hold_ms.unwrap_or(0)),
     };
     if !press.hold.is_zero() && (press.count > 1 || press.button != Button::Left) {
-        return Err(Error::invalid("`hold_ms` goes with one press of the left button").into());
+        return Err(
+            Error::invalid("`hold_ms` works only with the left button and a `count` of 1").into()
+        );
     }
     let (target, action) = (args.pointer.target()?, Action::with_input(&call).await?);
     let performed = match target {

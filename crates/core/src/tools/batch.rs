@@ -102,7 +102,9 @@ pub async fn run_batch<F: Future<Output = Output>>(
     }
     // What can be known to be wrong is refused before anything is done.
     if let Some((name, _)) = steps.iter().find(|(name, _)| !fits(name)) {
-        return Err(Error::invalid(format!("`{name}` is not a tool that a batch can hold")));
+        return Err(Error::invalid(format!(
+            "`{name}` is not a tool that a batch can hold: it is unknown, or a batch itself"
+        )));
     }
     let (mut results, mut whole) = (Vec::new(), Output::default());
     for (index, (name, given)) in steps.into_iter().enumerate() {

@@ -51,7 +51,7 @@ async fn get_content(call: Call, args: GetContent) -> Result<Reply, Setback> {
         && page.reading(|main| async move { main.shows_pdf().await }).await?;
     if let Some(path) = &args.path {
         if path.to_lowercase().ends_with(".pdf") {
-            let no_pdf = Error::invalid("the tab shows no PDF").hint("save_pdf prints a page.");
+            let no_pdf = Error::invalid("the tab shows no PDF").hint("To print the page as a PDF, use save_pdf. To save its text, use a .txt or .md path.");
             return Ok(if is_pdf {
                 super::pdf::save_shown(&call, path).await?
             } else {

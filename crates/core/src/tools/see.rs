@@ -185,13 +185,15 @@ async fn get(call: Call, args: Get) -> Result<Reply, Setback> {
                 None => control.ask::<Option<Value>>("shownValue", json!([])).await?.ok_or_else(
                     || {
                         Error::invalid(format!("{} is not a field", call.label(&control)))
-                            .hint("Use what=text.")
+                            .hint("Only fields have a value. Use what=text.")
                     },
                 )?,
             },
         },
         What::Attr => {
-            let name = args.name.as_deref().ok_or_else(|| Error::invalid("`name` is missing"))?;
+            let name = args.name.as_deref().ok_or_else(|| {
+                Error::invalid("`name` is missing: what=attr needs the attribute's name")
+            })?;
             let mut found: Value = element.await?.ask("attribute", json!([name])).await?;
             if found["password"] == true {
                 return Err(is_password().into());

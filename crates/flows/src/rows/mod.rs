@@ -118,7 +118,7 @@ pub async fn run(
     ended.into_iter().collect::<Result<()>>()?;
     if job.rows.len() > to_do {
         reply["from_earlier_runs"] = (job.rows.len() - to_do).into();
-        call.add_meta("_note", "Rows that an earlier run began were not run again. `retry` runs the failed, the unknown or all of them.");
+        call.add_meta("_note", "Rows that an earlier run began were not run again. To run them, set `retry` to failed, unknown or all.");
     }
     attempt.healed = job.shared.into_inner().healed;
     Ok(reply)

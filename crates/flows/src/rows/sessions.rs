@@ -19,7 +19,7 @@ impl Helpers {
         let own = call.session()?;
         let rules = &own.options.rules;
         if count > 0 && (rules.anonymize || matches!(own.source, Source::Attached(_))) {
-            let why = "a session that anonymizes, or that is attached, cannot share its rows";
+            let why = "a session that anonymizes, or that is attached, cannot run rows in parallel";
             return Err(Error::new(Code::Unsupported, why).hint("Leave out `parallel`."));
         }
         let alike = json!({

@@ -98,7 +98,7 @@ impl Failure {
                 "The step was done. Look at the page, put it right, and call run_flow with from_step={next}."
             ),
             Effect::Unknown => {
-                "It is not known what the site has taken. Look before you run any of it again."
+                "The step may or may not have taken effect. Check the site before you run any of it again."
                     .into()
             }
         };

@@ -103,7 +103,8 @@ impl Runner<'_> {
                 }
                 holder if is_late => {
                     let holder = holder.map_or("the page".into(), candidate);
-                    let why = format!("its keys were for {saved}, and {holder} has the keyboard");
+                    let why =
+                        format!("its keys were for {saved}, but {holder} has the keyboard focus");
                     return Err(Failure::new(Effect::Nothing, why));
                 }
                 _ => tokio::time::sleep(POLL).await,

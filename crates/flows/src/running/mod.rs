@@ -85,7 +85,8 @@ pub fn values_for(flow: &Flow, given: Values) -> Result<Values> {
             Err(Error::invalid(format!("{name} goes into an address, so it cannot be only dots")))
         } else if value.items().len() > MAX_LIST_ITEMS {
             let why = format!("{name} has more than {MAX_LIST_ITEMS} items");
-            Err(Error::new(Code::LimitExceeded, why).hint("Use `rows`."))
+            Err(Error::new(Code::LimitExceeded, why)
+                .hint("Put the items in a CSV file, one a row, and pass it as `rows`."))
         } else {
             Ok((name.clone(), value))
         }

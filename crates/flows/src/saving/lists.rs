@@ -43,7 +43,7 @@ pub fn fold(drafts: &mut Vec<Draft>, params: &Values) -> Result<()> {
         }
         let unclear = || {
             Error::invalid(format!("the same steps were not done for each item of {name}"))
-                .hint("Do them alike for two items or more, and `skip` any step that differs.")
+                .hint("Do the same steps for at least two items, and `skip` any step that differs.")
         };
         let (start, length) = find_rounds(drafts, name, items.len()).ok_or_else(unclear)?;
         // Each round has made its own line, so its field is not the first round's.
@@ -53,8 +53,10 @@ pub fn fold(drafts: &mut Vec<Draft>, params: &Values) -> Result<()> {
             one.map(identity) == other.map(identity)
         };
         if !(start..start + length).all(is_same_element) {
-            return Err(Error::invalid(format!("each item of {name} went to another element"))
-                .hint("Make each item a parameter of its own."));
+            return Err(Error::invalid(format!(
+                "each item of {name} was used on a different element"
+            ))
+            .hint("Make each item a parameter of its own."));
         }
         drafts.drain(start + length..start + length * items.len());
         drafts[start..start + length].iter_mut().for_each(|it| it.step.repeat = Some(name.clone()));

@@ -159,7 +159,7 @@ fn check_params(params: &Values, drafts: &[Draft]) -> Result<()> {
         };
         if let Some((other, _)) = params.iter().find(shares) {
             return Err(Error::invalid(format!(
-                "{name} and {other} have the same value, so it is not known which stands where"
+                "{name} and {other} have the same value, so the steps that use them cannot be told apart"
             ))
             .hint("Do the job again with values that differ, or make them one parameter."));
         }

@@ -88,7 +88,7 @@ impl Walk<'_> {
         if frame.guarded(world.evaluate(&load)).await?.result.text() != "function" {
             return Err(Error::new(
                 Code::Unsupported,
-                "the file of axe-core is not version 4.3 or later of it",
+                "the axe-core file is older than version 4.3, or is not axe-core",
             )
             .hint("Update axe-core."));
         }

@@ -30,7 +30,7 @@ pub async fn of_reload(call: &Call, watch: &TabWatch, path: &str) -> Result<Path
     if call.session()?.options.rules.anonymize {
         return Err(Error::new(
             Code::PermissionDenied,
-            "a trace cannot be searched for all personal data",
+            "this session anonymizes, and personal data cannot be removed from a trace",
         )
         .hint("Leave out `trace`."));
     }

@@ -118,7 +118,8 @@ fn add(rules: &mut Vec<Rule>, new: Rule) -> Result<()> {
         let why = format!(
             "a session has at most {MAX_MOCKS} mocks, of which {MAX_REPLAYS} may replay a file"
         );
-        return Err(Error::new(Code::LimitExceeded, why).hint("Clear some."));
+        return Err(Error::new(Code::LimitExceeded, why)
+            .hint("Remove some with action=clear and their `url`."));
     }
     rules.retain(|rule| !is_replaced(rule));
     rules.push(new);

@@ -41,7 +41,7 @@ pub fn read(call: &Call, path: &str, glob: &UrlGlob) -> Result<Vec<Recorded>> {
         .map_err(Error::io("read", &path))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Error::new(Code::LimitExceeded, "the HAR file is over 32 MiB")
-            .hint("Export it with `filters`, for only the requests to replay."));
+            .hint("Export only the requests to replay: export_har takes filters={\"url_glob\": \"**/api/**\"}."));
     }
     let invalid = |why: &str| {
         Error::invalid(format!("{} {why}", path.display()))

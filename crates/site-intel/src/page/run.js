@@ -68,7 +68,7 @@ function run(task) {
     let result = await built.compiled(params, context, context.credentials, { origin: task.origin }, fetch);
     if (built.exports && typeof result !== "function") {
       if (typeof result?.[task.operation] !== "function") {
-        const hint = `Give it the name that adapter.toml has. It has: ${Object.keys(result ?? {}).join(", ")}.`;
+        const hint = `Name the function as in adapter.toml. The export has: ${Object.keys(result ?? {}).join(", ")}.`;
         throw new Failure("adapter_failed", `The default export has no function named ${task.operation}`, hint);
       }
       result = result[task.operation].bind(result);

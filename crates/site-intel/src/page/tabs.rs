@@ -79,7 +79,7 @@ pub async fn find_or_open(
         Some(first) if found.iter().all(|(_, at)| *at == first.1) => return Ok(first.clone()),
         _ if wanted.is_pattern() => {
             return Err(Failure::invalid(format!("{wanted} does not say which site is meant"))
-                .hint("Give the site's own origin."));
+                .hint("Give one exact origin, with no `*`."));
         }
         _ => {}
     }

@@ -124,7 +124,7 @@ fn admit(call: &Call, operation: &Operation, given: Map<String, Value>) -> Resul
     if operation.writes && call.args().get("offset").is_some_and(|offset| offset != 0) {
         let message = format!("{} may write, and `offset` would run it again", operation.name);
         return Err(Error::invalid(message)
-            .hint("Pass max_chars=0 with the first call, or register it with writes=false."));
+            .hint("Next time, pass max_chars=0 to get the whole reply. If the adapter only reads, register it with writes=false."));
     }
     Ok(params::check(&operation.params, given.into())?)
 }

@@ -189,8 +189,9 @@ impl Client {
         let exact_cwd = cwd.to_str().is_none().then(|| cwd.clone().into());
         let _ = out.send(ToDaemon::Hello { caller: self.caller.clone(), exact_cwd });
         let silent = || {
-            Error::new(Code::Timeout, "the tabwright daemon does not answer")
-                .hint("It may be waiting for the keyring to be unlocked.")
+            Error::new(Code::Timeout, "the tabwright daemon does not answer").hint(
+                "It may be waiting for the keyring. Ask the user to unlock that, and call again.",
+            )
         };
         let first =
             tokio::time::timeout(START_TIMEOUT, lines.next_line()).await.map_err(|_| silent())?;

@@ -83,8 +83,7 @@ fn choose(mut tools: Vec<Tool>, sets: &[String]) -> Result<Vec<Tool>> {
         group => tool.group == group,
     };
     if let Some(unknown) = sets.iter().find(|set| !tools.iter().any(|tool| is_in(tool, set))) {
-        let mut groups: Vec<&str> = tools.iter().map(|tool| tool.group).collect();
-        groups.dedup();
+        let mut groups: Vec<&str> = crate::reference::groups_of(&tools);
         groups.extend(Dialect::NAMES.map(|(name, _)| name));
         return Err(Error::invalid(format!("there is no tool set `{unknown}`"))
             .hint(format!("The sets are all, core, {}.", groups.join(", "))));

@@ -137,7 +137,10 @@ impl Grid {
             self.delete(id).await;
             return Err(Error::new(
                 Code::Unsupported,
-                format!("{} started a browser that has no se:cdp", self.endpoint.origin()),
+                format!(
+                    "{} started a browser that offers no DevTools connection (se:cdp)",
+                    self.endpoint.origin()
+                ),
             )
             .hint(
                 "Use Selenium Grid 4 with Chrome, Chromium or Edge, and leave its enable-cdp on.",

@@ -57,7 +57,10 @@ impl Actor<'_> {
         let sends_bytes =
             self.page.settings.is_remote || paths.iter().any(|path| path.to_str().is_none());
         if sends_bytes && has_folder {
-            let error = Error::new(Code::Unsupported, "this browser cannot be given that folder");
+            let error = Error::new(
+                Code::Unsupported,
+                "a folder cannot be uploaded to a remote browser, or from a path that is not Unicode",
+            );
             return Err(error.hint("Upload its files, or use a local profile.").into());
         }
         let loaded = if sends_bytes { Some(LoadedFiles::read(paths).await?) } else { None };

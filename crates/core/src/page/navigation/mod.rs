@@ -29,7 +29,7 @@ pub enum Destination {
 }
 
 fn crashed_on_the_way() -> Failure {
-    Error::new(Code::TargetCrashed, "the tab crashed on the way").into()
+    Error::new(Code::TargetCrashed, "the tab crashed while it loaded the page").into()
 }
 
 impl Page {

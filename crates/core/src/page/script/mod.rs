@@ -81,8 +81,9 @@ impl Page {
         };
         outcome.map_err(late)?.map_err(|error| match error.code {
             Code::CdpError => {
-                Error::new(Code::ScriptError, format!("the script gave no result: {error}"))
-                    .hint("It may have made the page navigate.")
+                Error::new(Code::ScriptError, format!("the script gave no result: {error}")).hint(
+                    "It may have made the page navigate. Take a snapshot before you run it again.",
+                )
             }
             _ => error,
         })

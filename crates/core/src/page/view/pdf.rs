@@ -61,8 +61,9 @@ impl Frame {
     pub(crate) async fn pdf_bytes(self: &Arc<Self>) -> Result<Vec<u8>> {
         match self.viewer_bytes().await? {
             Ok(bytes) => Ok(bytes),
-            Err(why) => Err(Error::new(Code::Unsupported, remark_on(why)?)
-                .hint("Chrome's viewer does not hand over a file that it cannot open.")),
+            Err(why) => Err(Error::new(Code::Unsupported, remark_on(why)?).hint(
+                "Chrome cannot save a PDF that it cannot open. Download it from its link instead.",
+            )),
         }
     }
 

@@ -60,7 +60,8 @@ pub fn check_size(given: &Value) -> Result<()> {
 }
 
 pub fn request_too_large() -> Error {
-    Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB").hint("Send less at a time.")
+    Error::new(Code::LimitExceeded, "a request may hold at most 16 MiB")
+        .hint("Send less at a time.")
 }
 
 /// Gives arguments their proper names and types, or says which one is wrong.

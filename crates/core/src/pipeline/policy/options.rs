@@ -140,7 +140,7 @@ pub(crate) fn combine_options(
         };
         if source.driver().is_owned() && !both.as_ref().is_ok_and(same_network) {
             let why = format!(
-                "session {id} is using the profile {profile} with other allowed_domains or strict_network, which hold for a whole Chrome"
+                "session {id} is using the profile {profile} with other allowed_domains or strict_network, which all sessions of a profile must share"
             );
             return Err(Error::new(Code::ProfileInUse, why)
                 .hint(format!("Close session {id} first, or open another profile.")));

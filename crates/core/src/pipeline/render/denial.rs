@@ -47,7 +47,7 @@ impl Denial {
                 format!("the tab is on {origin}, which is outside allowed_domains")
             }
             Self::LinkLocal { url } => format!(
-                "{url} is a link-local address, where a cloud serves this machine's credentials"
+                "{url} is a link-local address, which is blocked as it can expose cloud credentials"
             ),
             Self::SessionNavigationsSpent { most } => {
                 format!("this session has used all {most} of its max_navigations")

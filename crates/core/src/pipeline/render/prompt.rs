@@ -4,7 +4,7 @@ use crate::base::mask;
 use crate::base::text::{clip, quote};
 use crate::page::Prompt;
 
-pub(super) const SIGN_IN: &str = "Call navigate to that address with username and secret, the name of a sealed password. The user seals one with: tabwright secret set NAME --origin URL";
+pub(super) const SIGN_IN: &str = "Call navigate to that address with username and secret, the name of a stored password. The user stores one with: tabwright secret set NAME --origin URL";
 pub(super) const ALLOW_CERTIFICATE: &str = "If the user trusts the site, they can add its host to [certificates] allow_invalid in config.toml";
 pub(super) const GET_PAST: &str = "The user can answer it, or reload or navigate dismisses it";
 
@@ -29,12 +29,14 @@ pub(super) fn way_round(prompt: &Prompt) -> &'static str {
         Prompt::HttpSignIn { .. } => SIGN_IN,
         Prompt::Passkey => "Choose another way to sign in",
         Prompt::Permission { name } if name == "geolocation" => {
-            "viewport with geolocation gives it a place"
+            "To give it a location, call viewport with geolocation"
         }
         Prompt::Permission { name } if name == "camera" || name == "microphone" => {
-            "Only the user can grant that, in a window"
+            "Only the user can grant that, in a visible Chrome window"
         }
-        Prompt::Permission { .. } => "viewport with permissions grants it",
+        Prompt::Permission { .. } => {
+            "viewport with permissions grants notifications or clipboard-read; only the user can grant others"
+        }
         Prompt::Print => "save_pdf prints it to a file",
     }
 }

@@ -31,7 +31,7 @@ pub(crate) fn error(refusal: &Refusal) -> Error {
         Refusal::NoMatch { selector } => error(format!("nothing matches `{selector}`")),
         Refusal::AllMatchesHidden { selector } => {
             error(format!("every match of `{selector}` is hidden"))
-                .hint("Open what holds it first.")
+                .hint("First open the menu, tab or section that holds it.")
         }
         Refusal::Ambiguous { count, candidates } => {
             let list: Vec<String> = candidates.iter().map(label_with_ref).collect();
@@ -53,10 +53,10 @@ pub(crate) fn error(refusal: &Refusal) -> Error {
                 true => "It shows no options.".into(),
                 false => format!("Its options include: {}.", options.join(", ")),
             };
-            about(target, (format!("has no single option {}", quote(wanted)), hint))
+            about(target, (format!("has no single option matching {}", quote(wanted)), hint))
         }
         Refusal::NoFileChooser { target } => {
-            let hint = "Name the file input, even a hidden one, as with input[type=file].";
+            let hint = "Give the file input as selector, even a hidden one, such as input[type=file].";
             about(target, ("was clicked, but opened no file chooser".into(), hint.into()))
         }
         Refusal::TakesOneFile { target } => {
@@ -75,23 +75,23 @@ pub(crate) fn error(refusal: &Refusal) -> Error {
                 .hint(format!("{}.", prompt::GET_PAST))
         }
         Refusal::NotFoundByScrolling { selector, is_at_end: true } => error(format!(
-            "nothing matched `{selector}` on the way to the end"
+            "nothing matched `{selector}` after scrolling to the end"
         ))
-        .hint("It may lie the other way: give a negative y. Or name the list with selector."),
+        .hint("To search upwards, give a negative y. To scroll inside a list, give it as selector."),
         Refusal::NotFoundByScrolling { selector, .. } => {
             error(format!("nothing has matched `{selector}` so far, and time is up"))
                 .hint("Call again to go on from here.")
         }
         Refusal::WouldResubmit => error(
-            "this page is the answer to a form, and reloading would send that form again".into(),
+            "this page is the result of submitting a form, and reloading would send that form again".into(),
         )
         .hint(
-            "navigate to its address loads it without the form. To send it again, pass resubmit.",
+            "To load it without sending the form, navigate to its address. To send it again, pass resubmit=true.",
         ),
         Refusal::NothingFocused => error("nothing has the keyboard focus".into())
             .hint("Give a selector. For a shortcut, use press_key."),
         Refusal::NoDialog => error("no dialog is open".into())
-            .hint("A dialog that the page draws itself is answered with click."),
+            .hint("This answers only alert, confirm, prompt and leave-page dialogs. For one in the page, click its button."),
         Refusal::OutsideViewport { point } => {
             error(format!("({}, {}) is outside the viewport", point.x, point.y))
                 .hint("Scroll first. x and y are CSS pixels.")
@@ -137,7 +137,7 @@ fn navigation_hint(failure: &NavigationFailure) -> &'static str {
     } else if failure.was_called_off() {
         "The server sent no page, or another navigation took over. The tab is where it was."
     } else if failure.was_blocked() {
-        "A rule of this session blocked it."
+        "A rule of this session blocked it, such as allowed_domains or a mock_network abort."
     } else {
         "Check the address, and that the server is up."
     }
@@ -154,26 +154,35 @@ fn obstacle(obstacle: &Obstacle) -> (String, String) {
                 "Dismiss that or scroll, then try again.".into(),
             );
         }
-        Obstacle::Hidden => ("is not visible", "Open or hover over what holds it first."),
+        Obstacle::Hidden => {
+            ("is not visible", "First open or hover over the menu or section that holds it.")
+        }
         Obstacle::Disabled => {
             ("is disabled", "Do what enables it, or wait longer with timeout_ms.")
         }
         Obstacle::Readonly => ("is read-only", "If it opens a picker, click it instead."),
         Obstacle::Moving => ("did not stop moving", "Wait longer with timeout_ms."),
-        Obstacle::Offscreen => {
-            ("cannot be scrolled into view", "Open what holds it, or use a larger viewport.")
-        }
+        Obstacle::Offscreen => (
+            "cannot be scrolled into view",
+            "Open the menu or panel that holds it, or use a larger viewport.",
+        ),
         Obstacle::Inert => {
             ("takes no input now, as when a dialog is over it", "Deal with the dialog first.")
         }
-        Obstacle::Unfocusable => {
-            ("does not take the keyboard focus", "Name the field itself, or click it first.")
-        }
-        Obstacle::Container => ("is filled by other controls", "Name the one that you mean."),
+        Obstacle::Unfocusable => (
+            "does not take the keyboard focus",
+            "Give the selector of the field itself, or click it first.",
+        ),
+        Obstacle::Container => (
+            "is filled by other controls",
+            "Take a snapshot, and use the ref of the one inside that you mean.",
+        ),
         Obstacle::Unanswered => {
             ("did not receive the pointer", "Take a screenshot to see what is there.")
         }
-        Obstacle::Detached => ("keeps being replaced", "Wait until the page is at rest."),
+        Obstacle::Detached => {
+            ("keeps being replaced", "Wait until the page stops updating, then try again.")
+        }
     };
     (why.into(), hint.into())
 }
@@ -192,9 +201,10 @@ fn unsuitable(why: &Unsuitable) -> (String, String) {
         Unsuitable::SecretNeedsTextField => {
             ("is not a text field", "A secret goes only into a text field.")
         }
-        Unsuitable::HoldsNoText => {
-            ("is checked or not, and holds no text", "Pass true or false, or use check.")
-        }
+        Unsuitable::HoldsNoText => (
+            "can only be checked or unchecked, and holds no text",
+            "Pass true or false, or use check.",
+        ),
         Unsuitable::TakesFiles => ("takes files", "Use upload."),
         Unsuitable::RadioCannotBeUnchecked => {
             ("is a radio button, which cannot be unchecked", "Check another in its group.")
@@ -228,8 +238,8 @@ fn unsuitable(why: &Unsuitable) -> (String, String) {
         Unsuitable::TakesFolder => ("takes one folder", "Give the folder's path alone."),
         Unsuitable::TakesNoFolder => ("takes files, and no folder", "List the files."),
         Unsuitable::WordsNotSelectable => (
-            "keeps a selection of its own, or allows none",
-            "Double-click a word with text=, and extend it with press_key and Shift.",
+            "does not let its words be selected this way",
+            "Double-click a word (click with text=WORD and count=2), then extend with press_key Shift+ArrowRight.",
         ),
         Unsuitable::WordsNotUnique { count: 0 } => {
             ("does not hold those words", "Give them as a snapshot shows them.")
@@ -243,7 +253,7 @@ fn unsuitable(why: &Unsuitable) -> (String, String) {
 
 fn symptom(symptom: &Symptom) -> (String, String) {
     let how = match symptom {
-        Symptom::PressTakenByPage => "did not receive the press, which the page took first".into(),
+        Symptom::PressTakenByPage => "did not receive the press, as the page intercepted it".into(),
         Symptom::RedrawnDuringClick => {
             "was drawn again between press and release, so the page saw no click".into()
         }
@@ -294,12 +304,14 @@ fn symptom(symptom: &Symptom) -> (String, String) {
     };
     let hint = match symptom {
         Symptom::HoldsOtherText { .. } => "The page changed or rejected the text. Try type_text.",
-        Symptom::RedrawnDuringClick => "Unless the press alone has done it, click again.",
+        Symptom::RedrawnDuringClick => {
+            "Take a snapshot, as the press alone may have worked. If not, click again."
+        }
         Symptom::LabelKeptClick => {
             "See what the label did. To set the box, focus it with Tab and press Space."
         }
         Symptom::SliderStopped { .. } => {
-            "Its steps may not reach that value. drag with dx or dy moves it too."
+            "Its steps may not reach that value. Try a nearby value, or drag with dx or dy."
         }
         _ => "Take a snapshot to see the state of the page.",
     };

@@ -55,7 +55,7 @@ async fn extract(kept: Arc<Kept>, call: Call, args: ExtractTable) -> Result<Repl
         None if offset > 0 && args.next.is_some() => {
             let gone =
                 Error::new(Code::NotFound, "the rows that `offset` continues are no longer kept");
-            return Err(gone.hint("Go back to the first page, and give `path`.").into());
+            return Err(gone.hint("Take the tab back to the table's first page, and call again with `path` and no `offset`.").into());
         }
         None => {
             let mut sink =

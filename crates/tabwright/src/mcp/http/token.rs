@@ -33,7 +33,7 @@ impl Token {
             let problem =
                 format!("{source} must hold {MIN_CHARS} or more ASCII characters, and no spaces");
             return Err(Error::new(Code::ConfigError, problem)
-                .hint("Use `openssl rand -hex 32`, or remove it to have one made."));
+                .hint("Make a token with `openssl rand -hex 32`, or remove this one and tabwright makes its own."));
         }
         Ok((Self(token), source))
     }
