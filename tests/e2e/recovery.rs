@@ -155,6 +155,28 @@ fn a_crashed_tab_is_reported_and_can_be_reloaded() {
 }
 
 #[test]
+fn a_page_whose_renderer_dies_before_it_shows_is_reported_as_crashed() {
+    let scene = Scene::new();
+    let renderers = || {
+        let all = scene.agent.rig.browsers().into_iter();
+        all.filter(|each| each.command.contains("--type=renderer"))
+            .map(|each| each.pid)
+            .collect::<Vec<_>>()
+    };
+    // Only the page's own renderer keeps it from answering.
+    let is_the_pages = |pid: &u32| {
+        let _stopped = Stopped::new(*pid);
+        scene.agent.call("get", json!({ "what": "title", "timeout_ms": 2000 })).is_error
+    };
+    let own = renderers().into_iter().find(is_the_pages).unwrap();
+    let going = scene.agent.send("navigate", json!({ "url": scene.site.other_url("/never") }));
+    eventually("the request is sent", || !scene.site.requests("/never").is_empty());
+    renderers().into_iter().filter(|pid| *pid != own).for_each(kill);
+    assert_has!(going.wait().text(), "target_crashed", "The tab is where it was");
+    assert_eq!(scene.agent.eval("who()"), signed_in_as("ann"));
+}
+
+#[test]
 fn the_next_daemon_takes_over_the_live_pages_and_settings() {
     let scene = Scene::new();
     let agent = &scene.agent;

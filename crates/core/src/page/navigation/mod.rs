@@ -32,6 +32,11 @@ fn crashed_on_the_way() -> Failure {
     Error::new(Code::TargetCrashed, "the tab crashed while it loaded the page").into()
 }
 
+fn next_page_crashed() -> Failure {
+    let why = "Chrome dropped the next page before it showed, as it does when that page crashes. The tab is where it was";
+    Error::new(Code::TargetCrashed, why).hint("Call navigate again.").into()
+}
+
 impl Page {
     /// A request that we called off for its certificate. Chrome reports only that it was called off.
     pub(crate) fn note_refused_certificate(&self, failure: NavigationFailure) {
@@ -93,10 +98,7 @@ impl Page {
                 }
                 // Chrome had the page, and tells of no crash if the renderer that was to show it dies.
                 if !has_moved() && matches!(destination, Destination::Url(_)) {
-                    let why = "the next page crashed before it showed, and the tab is where it was";
-                    return Err(Error::new(Code::TargetCrashed, why)
-                        .hint("Call navigate again.")
-                        .into());
+                    return Err(next_page_crashed());
                 }
             }
             Ok(has_moved())
@@ -114,7 +116,18 @@ impl Page {
                 _ = self.responds() => {}
                 () = self.changes.until(has_crashed) => {}
             }
-            if has_crashed() { Err(crashed_on_the_way()) } else { outcome }
+            let was_dropped =
+                || !has_moved() && self.navigation(|now| now.was_dropped_since(requests));
+            match outcome {
+                _ if has_crashed() => Err(crashed_on_the_way()),
+                Err(Failure::Refused(refusal))
+                    if matches!(&*refusal, Refusal::NavigationFailed(why) if why.was_called_off())
+                        && was_dropped() =>
+                {
+                    Err(next_page_crashed())
+                }
+                outcome => outcome,
+            }
         };
         tokio::select! {
             outcome = explained => outcome,

@@ -173,6 +173,13 @@ impl Navigation {
             .is_some_and(|request| request.net_error.as_deref() == Some(cdp::network::ABORTED))
     }
 
+    /// Whether the one navigation since there were `requests` was dropped with no redirect, no other navigation and
+    /// no empty reply to explain it. That is all that Chrome shows when the next page's renderer dies.
+    pub fn was_dropped_since(&self, requests: u64) -> bool {
+        let is_empty_reply = self.next().is_some_and(|next| matches!(next.status, Some(204 | 205)));
+        self.requests == requests || (self.requests == requests + 1 && !is_empty_reply)
+    }
+
     /// Whether a reload would send a form again.
     pub fn was_posted(&self) -> bool {
         self.current().is_some_and(|request| !request.is_get)
