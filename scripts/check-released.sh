@@ -3,13 +3,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-CARGO_TARGET_DIR=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-target}" && pwd)
+# A folder of its own, as cargo would take the old crates' results for those of today's.
+CARGO_TARGET_DIR=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/released
 export CARGO_TARGET_DIR
 
 for folder in tests/released/*/; do
   commit=$(basename "$folder")
   # A fixed place lets cargo reuse its last run.
-  tree="$CARGO_TARGET_DIR/released/$commit"
+  tree="$CARGO_TARGET_DIR/$commit"
   rm -rf "$tree"
   mkdir -p "$tree"
   git archive "$commit" | tar -x -C "$tree"

@@ -1,6 +1,6 @@
 //! The command line, one process a command.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tabwright_tests::*;
 
 const FORM: &str = r#"<title>Notes</title><input aria-label=Note><a href=/help class=row>Help</a>
@@ -50,17 +50,14 @@ fn the_core_loop_works_from_a_shell() {
 fn every_command_has_help_and_completions() {
     let rig = Rig::new();
     let help = rig.cli(&["--help"]).ok();
-    let commands = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+    assert!(help.lines().count() <= 60 && help.lines().all(|line| line.len() <= 100), "{help}");
+    let commands = help.lines().skip_while(|line| !line.starts_with("All commands")).skip(1);
     let names: Vec<&str> = commands
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
+        .take_while(|line| !line.is_empty())
+        .flat_map(|line| line[16..].split_whitespace())
         .collect();
     let script = rig.cli(&["completions", "bash"]).ok();
-    assert!(names.len() > 30);
+    assert!(names.len() > 100);
     for name in names.into_iter().filter(|name| *name != "help") {
         assert_has!(rig.cli(&[name, "--help"]).ok(), "Usage:");
         assert_has!(script, name);
@@ -73,15 +70,31 @@ fn every_command_has_help_and_completions() {
 fn the_demo_runs_and_doctor_finds_a_fault() {
     let rig = Rig::new();
     assert_has!(rig.cli(&["demo"]).ok(), "+ status: 2 open orders", "ambiguous_selector");
-    assert_has!(rig.cli(&["doctor"]).ok(), "ok    browser");
+    assert_has!(rig.cli(&["doctor"]).ok(), "ok    browser", "ok    ffmpeg");
     assert_has!(rig.with_env("TABWRIGHT_HEADLESS", "yes").cli(&["doctor"]).stdout, "FAIL  browser");
     rig.configure("[[profiles]]\nname = 'default'\ncdp_url = 'ws://127.0.0.1:1/?token=hunter2'");
-    let remote = rig.with_env("TABWRIGHT_CHROME", "/no/such").cli(&["doctor"]).ok();
+    let remote = rig.with_env("TABWRIGHT_CHROME", "/no/such").cli(&["doctor"]).stdout;
     assert!(
-        remote.contains("default is at ws://127.0.0.1:1,") && !remote.contains("hunter2"),
+        remote.contains("FAIL  remote   default at ws://127.0.0.1:1")
+            && !remote.contains("hunter2"),
         "{remote}"
     );
     let broken = rig.with_config("[browser]\npath = '/no/such'").cli(&["doctor"]);
     assert_eq!(broken.status, 1);
     assert_has!(broken.stdout, "FAIL  browser", "/no/such");
+}
+
+#[test]
+fn after_the_users_own_stop_the_next_command_starts_afresh_unless_there_were_guards() {
+    let (site, rig) = (Site::new().with_page("/", "<title>Here</title>"), Rig::new());
+    let (agent, url) = (rig.mcp(), site.url("/"));
+    agent.go(&url);
+    rig.cli(&["navigate", &url]).ok();
+    rig.cli(&["daemon", "stop"]).ok();
+    assert_has!(rig.cli(&["navigate", &url]).ok(), "Here");
+    agent.refused("snapshot", json!({}), "session_ended");
+
+    rig.cli(&["open-session", "other", "--allowed-domains", "127.0.0.1"]).ok();
+    rig.cli(&["daemon", "stop"]).ok();
+    assert_has!(rig.cli(&["navigate", &url]).stderr, "session_ended");
 }

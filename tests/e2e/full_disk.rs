@@ -11,7 +11,7 @@ use tabwright_tests::*;
 const HAS_OWN_MOUNTS: &str = "TABWRIGHT_TEST_HAS_OWN_MOUNTS";
 
 /// Runs the calling test again in a process that may mount file systems, which nobody else sees.
-fn with_own_mounts(test: impl FnOnce()) {
+pub fn with_own_mounts(test: impl FnOnce()) {
     if std::env::var_os(HAS_OWN_MOUNTS).is_some() {
         return test();
     }
@@ -121,6 +121,9 @@ fn under_the_store() {
         );
         assert_eq!(stored(), "earlier");
         assert_has!(agent.click("button"), "Clicked");
+        let mock = json!({ "action": "fulfil", "url": "**/", "body": long });
+        agent.refused("mock_network", mock, "store_error");
+        assert_has!(agent.eval("fetch('/').then(reply => reply.text())"), "Go");
         disk.free();
         agent.ok("kv_set", entry(&long));
         assert_eq!(stored(), long);

@@ -72,7 +72,8 @@ fn a_request_over_16_mib_is_refused_and_the_connection_goes_on() {
         ask(1, "initialize", hello);
         let refusal = ask(2, "tools/call", &format!(r#"{{"name":"kv_set","arguments":{big}}}"#));
         assert_has!(refusal, "limit_exceeded", "at most 16 MiB");
-        let unparsed = format!(r#"{{"name":"kv_set","arguments":{{"key":"{}"}}}}"#, "x".repeat(65 << 20));
+        let unparsed =
+            format!(r#"{{"name":"kv_set","arguments":{{"key":"{}"}}}}"#, "x".repeat(65 << 20));
         assert_has!(ask(3, "tools/call", &unparsed), r#""id":3"#, "limit_exceeded");
         assert_has!(ask(4, "tools/call", r#"{"name":"list_profiles"}"#), "default");
         drop(stdin);
@@ -88,7 +89,7 @@ fn only_the_config_widens_folders_and_schemes_and_never_past_a_cap() {
     let agent = rig.with_env("HOME", work.to_str().unwrap()).mcp();
     let save = |path: Value| agent.call("export_har", json!({ "path": path })).code();
     let (outside, inside_home) = (elsewhere.path().join("a.har"), rig.home().join("a.har"));
-    assert_eq!([save(json!("a.har")), save(json!(outside))], ["file_access_denied"; 2]);
+    assert_eq!([save(json!("~/a.har")), save(json!(outside))], ["file_access_denied"; 2]);
     std::fs::write(work.join("page.html"), "<title>Local</title>").unwrap();
     let local = json!({ "url": format!("file://{}/page.html", work.display()) });
     agent.refused("navigate", local.clone(), "permission_denied");

@@ -94,8 +94,13 @@ pub struct PersonsChrome {
 impl PersonsChrome {
     /// With a display it has no debugging port, and the `chrome://inspect` switch is on instead.
     pub fn start(rig: &Rig, url: &str, display: Option<&Display>) -> Self {
+        Self::start_with(rig, url, display, &[])
+    }
+
+    pub fn start_with(rig: &Rig, url: &str, display: Option<&Display>, flags: &[&str]) -> Self {
         let data_dir = rig.work().join("persons-chrome");
         let mut command = chrome(&data_dir, url);
+        command.args(flags);
         std::fs::create_dir(&data_dir).unwrap();
         let port_file = data_dir.join("DevToolsActivePort");
         if let Some(display) = display {

@@ -23,9 +23,9 @@ pub use everyday::EverydayChrome;
 pub use gitea::Gitea;
 pub use grid::Grid;
 pub use http_mcp::{HttpClient, HttpServer};
-pub use mcp::{Answer, Mcp, Pending, ref_in};
+pub use mcp::{Answer, Manner, Mcp, Pending, ref_in};
 pub use process::{Process, Stopped, is_running, kill, processes_under};
-pub use rig::{Ran, Rig, binary, repository};
+pub use rig::{Ran, Rig, binary, repository, variables_of};
 pub use site::{Request, Response, Site};
 pub use stand_in::StandIn;
 

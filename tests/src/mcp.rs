@@ -1,5 +1,8 @@
 //! rmcp's client, talking to the real binary over stdio.
+// MCP deprecates roots, which clients still use.
+#![allow(deprecated)]
 
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,12 +11,13 @@ use base64::prelude::*;
 use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, ElicitRequestParams,
-    ElicitResult, ProgressNotificationParam,
+    ElicitResult, ListRootsResult, ProgressNotificationParam, ProtocolVersion,
 };
 use rmcp::service::{
-    NotificationContext, PeerRequestOptions, RequestContext, RequestHandle, RunningService,
+    ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions, RequestContext,
+    RequestHandle, RunningService,
 };
-use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
+use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
 
 use crate::{RUNTIME, Rig};
@@ -22,21 +26,43 @@ pub struct Mcp {
     client: Option<RunningService<RoleClient, Listener>>,
     server: tokio::process::Child,
     heard: Arc<Mutex<Vec<Value>>>,
+    is_stateless: bool,
     pub rig: Rig,
 }
 
-struct Listener {
+/// What a client speaks and offers.
+#[derive(Clone)]
+pub struct Manner {
+    pub protocol: ProtocolVersion,
     /// What the person says when asked. `None` is a client that cannot ask.
-    approves: Option<bool>,
+    pub approves: Option<bool>,
+    /// `None` is a client without roots.
+    pub roots: Option<Arc<Mutex<Vec<PathBuf>>>>,
+}
+
+struct Listener {
+    manner: Manner,
     heard: Arc<Mutex<Vec<Value>>>,
 }
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
         let mut config = ClientConfig::default();
-        config.protocol_version = rmcp::model::ProtocolVersion::V_2025_06_18;
-        config.capabilities.elicitation = self.approves.map(|_| Default::default());
+        config.protocol_version = self.manner.protocol.clone();
+        config.capabilities.elicitation = self.manner.approves.map(|_| Default::default());
+        config.capabilities.roots = self.manner.roots.as_ref().map(|_| Default::default());
         config
+    }
+
+    async fn list_roots(
+        &self,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ListRootsResult, ErrorData> {
+        let folders = self.manner.roots.as_ref().unwrap().lock().clone();
+        let root =
+            |folder| json!({ "uri": reqwest::Url::from_file_path(folder).unwrap().as_str() });
+        Ok(serde_json::from_value(json!({ "roots": folders.iter().map(root).collect::<Value>() }))
+            .unwrap())
     }
 
     async fn create_elicitation(
@@ -45,7 +71,7 @@ impl ClientHandler for Listener {
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
         self.heard.lock().push(json!(request));
-        let answer = if self.approves == Some(true) {
+        let answer = if self.manner.approves == Some(true) {
             json!({ "action": "accept", "content": {} })
         } else {
             json!({ "action": "decline" })
@@ -101,7 +127,16 @@ impl Pending {
         let result = RUNTIME.block_on(async {
             tokio::time::timeout(Duration::from_secs(150), self.0.await_response()).await
         });
-        let result = json!(result.expect("the call hung").expect("the server gave no result"));
+        Answer::from(json!(result.expect("the call hung").expect("the server gave no result")))
+    }
+
+    pub fn cancel(self) {
+        RUNTIME.block_on(self.0.cancel(None)).unwrap();
+    }
+}
+
+impl From<Value> for Answer {
+    fn from(result: Value) -> Self {
         let content = result["content"].as_array().unwrap();
         let mut blocks: Vec<String> =
             content.iter().filter_map(|block| block["text"].as_str()).map(String::from).collect();
@@ -115,30 +150,47 @@ impl Pending {
         let meta = meta.map_or(Value::Null, |meta| serde_json::from_str(&meta).unwrap());
         Answer { is_error: result["isError"] == true, blocks, images, meta }
     }
-
-    pub fn cancel(self) {
-        RUNTIME.block_on(self.0.cancel(None)).unwrap();
-    }
 }
 
 impl Mcp {
     /// `flags` follow `tabwright mcp`. With `approves`, the client can put questions to its user.
     pub fn start(rig: &Rig, flags: &[&str], approves: Option<bool>) -> Self {
+        let mut command = rig.command();
+        command.arg("mcp").args(flags);
+        Self::start_by(
+            rig,
+            command,
+            Manner { protocol: ProtocolVersion::V_2025_06_18, approves, roots: None },
+        )
+    }
+
+    pub fn start_by(rig: &Rig, command: std::process::Command, manner: Manner) -> Self {
         let heard = Arc::new(Mutex::default());
+        let is_stateless = manner.protocol >= ProtocolVersion::V_2026_07_28;
+        let lifecycle = match is_stateless {
+            true => {
+                ClientLifecycleMode::Discover { preferred_versions: vec![manner.protocol.clone()] }
+            }
+            false => ClientLifecycleMode::Initialize,
+        };
         let (client, server) = RUNTIME.block_on(async {
-            let mut command = tokio::process::Command::from(rig.command());
+            let mut command = tokio::process::Command::from(command);
             let mut server = command
-                .arg("mcp")
-                .args(flags)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .kill_on_drop(true)
                 .spawn()
                 .unwrap();
             let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
-            (Listener { approves, heard: heard.clone() }.serve(pipes).await.unwrap(), server)
+            (
+                Listener { manner, heard: heard.clone() }
+                    .serve_with_lifecycle(pipes, lifecycle)
+                    .await
+                    .unwrap(),
+                server,
+            )
         });
-        Self { client: Some(client), server, heard, rig: rig.clone() }
+        Self { client: Some(client), server, heard, is_stateless, rig: rig.clone() }
     }
 
     pub fn pid(&self) -> u32 {
@@ -177,7 +229,19 @@ impl Mcp {
 
     #[track_caller]
     pub fn call(&self, tool: &str, args: Value) -> Answer {
-        self.send(tool, args).wait()
+        if !self.is_stateless {
+            return self.send(tool, args).wait();
+        }
+        // This way of calling answers the server's questions, and repeats the request.
+        let params = CallToolRequestParams::new(tool.to_owned())
+            .with_arguments(args.as_object().unwrap().clone());
+        Answer::from(json!(
+            RUNTIME.block_on(self.client.as_ref().unwrap().call_tool(params)).unwrap()
+        ))
+    }
+
+    pub fn announce_new_roots(&self) {
+        RUNTIME.block_on(self.client.as_ref().unwrap().notify_roots_list_changed()).unwrap();
     }
 
     /// The text of a call that must succeed.

@@ -1,5 +1,6 @@
 //! A home and a working folder of its own for each test.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -24,6 +25,11 @@ pub fn binary() -> PathBuf {
         path.display()
     );
     path
+}
+
+/// The variables that have been set on a command, to start another program with.
+pub fn variables_of(command: &Command) -> Vec<(OsString, OsString)> {
+    command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
 }
 
 /// When the last clone is dropped, its daemon is stopped and its folders are removed.

@@ -48,12 +48,12 @@ impl From<Error> for tabwright_core::Error {
             Error::Full(_) => (Code::LimitExceeded, "Start another recording."),
             Error::NoFfmpeg => (
                 Code::ExternalDependencyMissing,
-                "Install version 5.1 or later: `brew install ffmpeg`, `sudo apt install ffmpeg`, or see \
+                "Install it: `brew install ffmpeg`, `sudo apt install ffmpeg`, or see \
                  https://ffmpeg.org/download.html. The recording is kept.",
             ),
             Error::Ffmpeg(_) => (
                 Code::IoError,
-                "Rendering needs free disk space, and ffmpeg 5.1 or later with libx264 and libvpx.",
+                "Rendering needs free disk space, and an ffmpeg with libx264 and libvpx. `tabwright doctor` checks ffmpeg.",
             ),
             Error::Cancelled => (Code::Cancelled, "Nothing was written."),
         };

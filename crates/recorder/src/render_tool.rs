@@ -20,13 +20,16 @@ pub fn tool() -> Tool {
     Tool::new("render_recording", description, render)
         .declares(Behavior::UsesFiles)
         .keeps_own_time()
+        .runs_as_job_if_asked()
+        .positional(&["recording_id"])
         .alias("with_overlays", "captions")
         .unlisted(&["options", "font", "font_size", "text_color", "bg_color", "bar_height"])
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Render {
-    recording_id: String,
+    /// Required, except with job
+    recording_id: Option<String>,
     /// Default: in the recording's folder
     path: Option<String>,
     /// Also return a picture of twelve stills
@@ -40,7 +43,10 @@ struct Render {
 }
 
 async fn render(call: Call, args: Render) -> Result<Reply> {
-    let folder = library(&call)?.folder(&args.recording_id)?;
+    let recording_id = args.recording_id.ok_or_else(|| {
+        Error::invalid("`recording_id` is missing").hint("list_recordings shows the saved ones.")
+    })?;
+    let folder = library(&call)?.folder(&recording_id)?;
     let path = args.path.map(|path| call.files()?.permitted(&path)).transpose()?;
     path.as_deref().map(unicode).transpose()?;
     let (mut options, nested, path) =
@@ -91,7 +97,7 @@ async fn render(call: Call, args: Render) -> Result<Reply> {
         call.add_meta("_warning", rendered.warnings.join("; "));
     }
     let mut fields = rendered.fields;
-    fields["recording_id"] = args.recording_id.into();
+    fields["recording_id"] = recording_id.into();
     let Some(preview) = rendered.preview.as_ref().filter(|_| shows_preview) else {
         return Ok(Reply::data(fields));
     };

@@ -76,18 +76,24 @@ impl Layout {
 
     /// Tells the browser with this data folder of the host. Returns a line on what was done.
     pub fn register(&self, data_dir: &Path) -> Result<String> {
-        let folder = data_dir.join("NativeMessagingHosts");
+        let folders = platform::native_host_folders(data_dir);
+        let replaced =
+            folders.iter().map(|folder| self.write_manifest(folder)).collect::<Result<Vec<_>>>()?;
+        let replaced =
+            replaced.into_iter().flatten().next().map(|other| format!(", in place of {other}"));
+        Ok(format!("Registered the host in {}{}", data_dir.display(), replaced.unwrap_or_default()))
+    }
+
+    /// Returns the other home's host that it replaces, if any.
+    fn write_manifest(&self, folder: &Path) -> Result<Option<String>> {
         let path = folder.join(format!("{HOST_NAME}.json"));
-        let replaced = match self.other_host(&path) {
-            Some(other) => format!(", in place of {other}"),
-            None => String::new(),
-        };
-        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        let replaced = self.other_host(&path);
+        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         write(&path, &format!("{:#}\n", self.host_manifest()))?;
         let mut manifests = self.manifests();
         manifests.insert(path);
         write(&self.record(), &serde_json::to_string(&manifests).map_err(Error::internal)?)?;
-        Ok(format!("Registered the host in {}{replaced}", data_dir.display()))
+        Ok(replaced)
     }
 
     /// The host that a manifest names, if that is another home's.

@@ -1,11 +1,13 @@
 //! `tabwright doctor`: checks each thing that tabwright needs, by using it.
 
+use std::ffi::OsStr;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use serde_json::json;
 use tabwright_core::browser::Launched;
-use tabwright_core::{Caller, Config, Error, Home, Hosting, Result, Service};
+use tabwright_core::{Caller, Config, Error, Home, Hosting, Result, Service, platform};
+use tabwright_recorder::render::Ffmpeg;
 use tabwright_store::{KeySource, Store};
 
 use crate::cli::{self, say};
@@ -43,16 +45,13 @@ pub async fn run() -> ExitCode {
         let config = service.config().unwrap_or_default();
         for profile in &config.profiles {
             if let Some(endpoint) = profile.endpoint() {
-                let (name, origin) = (&profile.name, endpoint.origin());
-                report(
-                    "remote",
-                    Ok(format!("{name} is at {origin}, which only a session contacts")),
-                );
+                report("remote", remote(&home, &profile.name, &endpoint.origin()).await);
             }
         }
         if config.profile("default").is_none_or(|profile| profile.endpoint().is_none()) {
             report("browser", browser(&config).await);
         }
+        report_ffmpeg();
         report("daemon", daemon().await);
         for (link, outcome) in tabwright_relay::checks(&home).await {
             report(link, outcome);
@@ -88,26 +87,50 @@ async fn browser(config: &Config) -> Result<String> {
     let file = scratch.home().config_file();
     std::fs::write(&file, format!("[browser]\nargs = {}", json!(args)))
         .map_err(Error::io("write", &file))?;
-    let expression = "navigator.userAgent.match(/Chrome\\/(\\d+)/)?.[1]";
-    let output = scratch.call("evaluate", json!({ "expression": expression })).await;
-    scratch.close().await;
-    let version = output.value();
-    output.error.map_or(Ok(()), Err)?;
-    let is_old = version
-        .as_str()
-        .and_then(|number| number.parse().ok())
-        .is_none_or(|number: u32| number < CHROME_FOR_ADAPTERS);
-    let adapters = if is_old {
+    let version = chrome_version(scratch, "default").await?;
+    let adapters = if version < CHROME_FOR_ADAPTERS {
         "is needed to run WASM adapters, so update it"
     } else {
         "or later confines adapters"
     };
     Ok(format!(
-        "{} starts, version {}; sessions run {}. Version {CHROME_FOR_ADAPTERS} {adapters}",
+        "{} starts, version {version}; sessions run {}. Version {CHROME_FOR_ADAPTERS} {adapters}",
         program.display(),
-        version.as_str().unwrap_or("?"),
         if headless { "headless" } else { "in a window" }
     ))
+}
+
+/// Opens a session there and closes it, which a hosted service may charge for.
+async fn remote(home: &Home, profile: &str, origin: &str) -> Result<String> {
+    let scratch = Scratch::new(Arc::new(Caller::here("doctor".into(), true)))?;
+    let file = home.config_file();
+    std::fs::copy(&file, scratch.home().config_file()).map_err(Error::io("copy", &file))?;
+    let version = chrome_version(scratch, profile).await.map_err(|error| Error {
+        message: format!("{profile} at {origin}: {}", error.message),
+        ..error
+    })?;
+    Ok(format!("{profile} at {origin} answers, version {version}"))
+}
+
+async fn chrome_version(scratch: Scratch, profile: &str) -> Result<u32> {
+    let opened = scratch.call("open_session", json!({ "profile": profile })).await;
+    let browser = scratch.service().sessions.all().pop().and_then(|session| session.browser().ok());
+    let version = browser.map(|browser| browser.major_version);
+    scratch.close().await;
+    opened.error.map_or(Ok(version.unwrap_or(0)), Err)
+}
+
+/// Only rendering needs it, so a fault is a warning.
+fn report_ffmpeg() {
+    let mut caller = Caller::here("doctor".into(), true);
+    platform::complete_environment(&mut caller.env);
+    match Ffmpeg::find(caller.var("PATH").map(OsStr::new)).and_then(|ffmpeg| ffmpeg.check()) {
+        Ok(found) => say(format!("ok    ffmpeg   {found}")),
+        Err(cause) => say(format!(
+            "warn  ffmpeg   {}. Only videos need it: `brew install ffmpeg` or `sudo apt install ffmpeg`.",
+            cause.to_string().trim_start_matches("ffmpeg failed: ")
+        )),
+    }
 }
 
 async fn daemon() -> Result<String> {

@@ -8,6 +8,7 @@ mod dialect;
 mod doctor;
 mod mcp;
 mod reference;
+mod setup;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -3,25 +3,30 @@
 mod host;
 mod http;
 mod offer;
+mod peer;
+mod roots;
+mod running;
 mod stdio;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequestParams,
-    ElicitationAction, ElicitationSchema, Implementation, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+    ToolAnnotations,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabwright_core::pipeline::{Block, Effect, Scope};
-use tabwright_core::{Home, Output, Peer, Result, Tool, platform};
-use tokio::sync::mpsc;
+use tabwright_core::{Home, Output, Result, Tool, platform, text};
+use tokio_util::sync::CancellationToken;
 
 use host::Host;
 use offer::{Offer, Request};
+use peer::McpPeer;
+use roots::Roots;
+use running::{Asked, RunningCall, Unanswered};
 
 const INSTRUCTIONS: &str = "Drives a real Chrome. Call navigate, then snapshot (interactive: true for controls only), then act on refs. \
 An action waits for the page and replies with what changed, so a second snapshot is seldom needed.
@@ -50,6 +55,9 @@ pub struct Options {
 struct Server {
     host: Arc<Host>,
     offered: Arc<Offer>,
+    unanswered: Arc<Unanswered>,
+    /// `None` over HTTP.
+    roots: Option<Arc<Roots>>,
 }
 
 pub async fn serve(options: Options) -> Result<()> {
@@ -58,7 +66,8 @@ pub async fn serve(options: Options) -> Result<()> {
     let listener = options.http.listen(&home).await?;
     let host =
         Arc::new(Host::start(home, options.standalone, offered.profile(options.profile)).await);
-    let server = Server { host: host.clone(), offered };
+    let roots = listener.is_none().then(Arc::default);
+    let server = Server { host: host.clone(), offered, unanswered: Arc::default(), roots };
     match listener {
         Some(listener) => listener.serve(server).await,
         None => tokio::select! {
@@ -125,54 +134,61 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (name, args) = (request.name, Value::from(request.arguments.unwrap_or_default()));
-        if let Some(error) = self.offered.refusal(&name, &args) {
-            return Ok(
-                to_result(Output::failed(&tabwright_core::text::clip(&name, 80), error)).into()
-            );
+        let (tool, args) = (request.name.into_owned(), request.arguments.unwrap_or_default());
+        let may_use_files = self.offered.may_use_files(&tool, &args);
+        let args = Value::from(args);
+        let refusal = self.offered.refusal(&tool, &args);
+        let client_name = match refusal.map_or_else(|| http::client_name(&context), Err) {
+            Ok(name) => name.map(String::from),
+            Err(error) => {
+                return Ok(to_result(Output::failed(&text::clip(&tool, 80), error)).into());
+            }
+        };
+        let asked = Asked { client_name, tool, args };
+        if let Some(state) = &request.request_state {
+            let call = self.unanswered.resume(state, &asked, request.input_responses.as_ref())?;
+            return call.reply_to(&context, &self.unanswered).await;
         }
-        let (progress, mut reports) = mpsc::unbounded_channel();
-        let peer = Arc::new(McpPeer { context: context.clone(), progress });
-        let request = Request { host: &self.host, peer, context: &context };
-        let call = self.offered.call(&request, &name, args);
-        tokio::pin!(call);
-        // Reports are sent from here so that they keep their order, and none follows the result.
-        loop {
-            tokio::select! {
-                biased;
-                Some(report) = reports.recv() => drop(context.peer.notify_progress(report).await),
-                output = &mut call => return Ok(to_result(output).into()),
+        if let Some(roots) = &self.roots {
+            let has_roots =
+                context.client_capabilities().is_some_and(|client| client.roots.is_some());
+            match request.input_responses {
+                _ if !is_stateless(&context) => roots.settled().await,
+                Some(responses) => self.host.set_roots(roots::answered_in(&responses)).await,
+                None if has_roots && may_use_files => return Ok(roots::question().into()),
+                None => {}
             }
         }
+        self.start(asked, &context).reply_to(&context, &self.unanswered).await
     }
-}
 
-struct McpPeer {
-    context: RequestContext<RoleServer>,
-    progress: mpsc::UnboundedSender<ProgressNotificationParam>,
-}
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.on_roots_list_changed(context).await;
+    }
 
-#[async_trait]
-impl Peer for McpPeer {
-    fn progress(&self, done: f64, total: Option<f64>, message: &str) {
-        if let Some(token) = self.context.meta.get_progress_token() {
-            let mut report = ProgressNotificationParam::new(token, done).with_message(message);
-            report.total = total;
-            let _ = self.progress.send(report);
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        if let Some(roots) = &self.roots {
+            roots.ask(&context.peer, &self.host).await;
         }
     }
+}
 
-    async fn confirm(&self, question: &str) -> Option<bool> {
-        self.context.client_capabilities()?.elicitation?;
-        let requested_schema = ElicitationSchema::new(Default::default());
-        let form = ElicitRequestParams::FormElicitationParams {
-            meta: None,
-            message: question.into(),
-            requested_schema,
+impl Server {
+    fn start(&self, asked: Asked, context: &RequestContext<RoleServer>) -> RunningCall {
+        let (asked, cancel) = (Arc::new(asked), CancellationToken::new());
+        let (peer, messages) = McpPeer::new(context);
+        let host = match &asked.client_name {
+            Some(name) => Arc::new(self.host.for_client(Some(name))),
+            None => self.host.clone(),
         };
-        Some(
-            self.context.peer.create_elicitation(form).await.ok()?.action
-                == ElicitationAction::Accept,
-        )
+        let request = Request { host, peer: Arc::new(peer), cancel: cancel.clone() };
+        let (offered, call) = (self.offered.clone(), asked.clone());
+        let output = async move { offered.call(&request, &call.tool, call.args.clone()).await };
+        RunningCall { asked, output: Box::pin(output), messages, cancel }
     }
+}
+
+/// From MCP 2026-07-28 on there is no session, and a server sends no requests of its own.
+fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
 }

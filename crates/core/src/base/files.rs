@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
+use super::file_roots::{FileRoots, is_inside};
 use super::{Caller, Code, Config, Error, Home, Result};
 
 /// The files of one caller, under one config.
@@ -20,8 +21,10 @@ impl FileAccess<'_> {
         if path.exists() {
             return Ok(path);
         }
+        let roots = FileRoots::of(self.caller, self.config);
+        let base = roots.base().filter(|_| !self.caller.is_user).unwrap_or(&self.caller.cwd);
         Err(Error::new(Code::FileNotFound, format!("{} does not exist", path.display()))
-            .hint(format!("A relative path starts at {}.", self.caller.cwd.display())))
+            .hint(format!("A relative path starts at {}.", base.display())))
     }
 
     /// Checks where a tool that destroys nothing is to save. Only a file with one of its own `endings` may be replaced.
@@ -50,35 +53,33 @@ impl FileAccess<'_> {
 
     /// The real location of `path`, if the caller may use it. It need not exist yet.
     pub fn permitted(&self, path: &str) -> Result<PathBuf> {
-        let caller = self.caller;
         let denied = |why: String| Error::new(Code::FileAccessDenied, why);
-        let real = resolve(&caller.path(Path::new(path))).ok_or_else(|| {
-            denied(format!("{path} goes through a broken link")).hint("Give the real path.")
-        })?;
-        if caller.is_user {
+        let locate = |full: PathBuf| {
+            resolve(&full).ok_or_else(|| {
+                denied(format!("{path} goes through a broken link")).hint("Give the real path.")
+            })
+        };
+        let mut real = locate(self.caller.path(Path::new(path)))?;
+        if self.caller.is_user {
             return Ok(real);
         }
-        if real.starts_with(self.home.path()) {
+        let roots = FileRoots::of(self.caller, self.config);
+        if !roots.contain(&real) && Path::new(path).is_relative() && !path.starts_with("~/") {
+            real = locate(roots.base().unwrap_or(&self.caller.cwd).join(path))?;
+        }
+        if is_inside(&real, self.home.path()) {
             return Err(denied(format!("{path} is in tabwright's own folder"))
                 .hint("Use a file outside it."));
         }
-        let user_home = caller.env.get("HOME").and_then(|home| fs::canonicalize(home).ok());
-        let too_wide = |dir: &PathBuf| {
-            dir.parent().is_none() || user_home.as_ref().is_some_and(|home| home.starts_with(dir))
-        };
-        let working = fs::canonicalize(&caller.cwd).ok().filter(|dir| !too_wide(dir));
-        let configured = self
-            .config
-            .files
-            .roots
-            .iter()
-            .filter_map(|root| fs::canonicalize(caller.path(root)).ok());
-        if working.into_iter().chain(configured).any(|root| real.starts_with(root)) {
-            return Ok(real);
+        if roots.contain(&real) {
+            return roots.make_output_folder_for(&real).map(|()| real);
         }
-        Err(denied(format!("{} is outside the folders that tabwright may use", real.display())).hint(
-        "Use the working folder (unless that is / or the home folder), or ask the user to add the folder to [files] roots in config.toml.",
-    ))
+        let usable = roots.base().map(|base| format!("Use a path in {}. ", base.display()));
+        Err(denied(format!("{} is outside the folders that tabwright may use", real.display()))
+            .hint(
+                usable.unwrap_or_default()
+                    + "The user can add a folder to [files] roots in config.toml.",
+            ))
     }
 }
 
@@ -102,7 +103,7 @@ pub(crate) fn draft_of(path: &Path) -> std::io::Result<tempfile::NamedTempFile> 
 }
 
 /// Follows every link in the part of `path` that exists. `None` for a dangling link, which a write would follow.
-fn resolve(path: &Path) -> Option<PathBuf> {
+pub(super) fn resolve(path: &Path) -> Option<PathBuf> {
     let mut real = PathBuf::new();
     for part in path.components() {
         match part {

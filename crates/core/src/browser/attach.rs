@@ -1,5 +1,6 @@
 //! A Chrome that is already running, reached over its debugging WebSocket.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ use crate::cdp::Transport;
 
 /// With the `chrome://inspect` switch, the handshake waits until the person presses Allow.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
+/// The file in a data folder to which Chrome writes its address.
+const ANNOUNCEMENT: &str = "DevToolsActivePort";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attached {
@@ -33,7 +36,7 @@ impl Attached {
     /// The addresses that running browsers have written down, newest first.
     fn announced(&self) -> Vec<(u16, String)> {
         let read = |dir: &PathBuf| {
-            let path = dir.join("DevToolsActivePort");
+            let path = dir.join(ANNOUNCEMENT);
             let text = std::fs::read_to_string(&path).ok()?;
             let (port, socket) = text.split_once('\n')?;
             let port: u16 = port.trim().parse().ok()?;
@@ -48,11 +51,29 @@ impl Attached {
         found.into_iter().rev().map(|(_, port, socket)| (port, socket)).collect()
     }
 
+    /// macOS may keep other programs out of a browser's data folder.
+    fn why_none_is_announced(&self) -> Error {
+        let is_forbidden = |path: &PathBuf| {
+            std::fs::File::open(path)
+                .is_err_and(|cause| cause.kind() == ErrorKind::PermissionDenied)
+        };
+        let Some(path) = self.data_dirs.iter().map(|dir| dir.join(ANNOUNCEMENT)).find(is_forbidden)
+        else {
+            return unreachable("no running Chrome offers remote debugging".into());
+        };
+        Error::new(
+            Code::LaunchFailed,
+            format!("the system does not let tabwright read {}", path.display()),
+        )
+        .hint(
+            "Give debug_port, which chrome://inspect/#remote-debugging shows. It is usually 9222.",
+        )
+    }
+
     async fn socket_address(&self) -> Result<String> {
         let Some(url) = &self.url else {
             let newest = self.announced().into_iter().next().map(|(_, socket)| socket);
-            return newest
-                .ok_or_else(|| unreachable("no running Chrome offers remote debugging".into()));
+            return newest.ok_or_else(|| self.why_none_is_announced());
         };
         if url.scheme().starts_with("ws") {
             return Ok(url.to_string());

@@ -1,5 +1,6 @@
 //! Where a browser comes from.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -10,7 +11,7 @@ use super::launch::Launched;
 use super::remote::Remote;
 use super::supplied::Supplied;
 use super::{BrowserLocation, Pool};
-use crate::base::{Code, Error, Resources, Result};
+use crate::base::{Code, Error, Home, Resources, Result};
 use crate::cdp::Transport;
 
 pub(crate) const RECONNECT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -72,6 +73,10 @@ pub(crate) trait BrowserBackend: Send + Sync {
 
     /// A browser that we do not own is a person's: it is never closed, and a tab is attached only when used.
     fn is_owned(&self) -> bool;
+
+    fn downloads_folder(&self, home: &Home) -> Result<PathBuf> {
+        home.folder("downloads")
+    }
 
     /// What a refusal calls it.
     fn description(&self) -> &str {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::remote::GridSession;
 use super::{BrowserListener, BrowserLocation};
-use crate::base::{Error, Home, LogFailure, Result, platform, text};
+use crate::base::{Error, LogFailure, Result, platform, text};
 use crate::cdp::browser::DownloadState;
 use crate::cdp::{self, Cdp};
 
@@ -94,12 +94,16 @@ pub(super) struct Downloads {
 }
 
 impl Downloads {
-    pub fn new(home: &Home, is_owned: bool, location: &BrowserLocation) -> Result<Self> {
+    pub fn new(
+        folder: impl FnOnce() -> Result<PathBuf>,
+        is_owned: bool,
+        location: &BrowserLocation,
+    ) -> Result<Self> {
         let delivery = match location {
-            BrowserLocation::Here if is_owned => Delivery::Into(home.folder("downloads")?),
+            BrowserLocation::Here if is_owned => Delivery::Into(folder()?),
             BrowserLocation::Here => Delivery::Theirs,
             BrowserLocation::Grid(grid) if grid.keeps_downloads() => {
-                Delivery::ByGrid(grid.clone(), home.folder("downloads")?)
+                Delivery::ByGrid(grid.clone(), folder()?)
             }
             BrowserLocation::Grid(_) => Delivery::Refused(DownloadEnd::RefusedByGrid),
             BrowserLocation::Hosted => Delivery::Refused(DownloadEnd::RefusedByHost),

@@ -12,9 +12,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::backend::Link;
 use super::keeper::{Greeting, Orders};
-use super::{BrowserBackend, BrowserHost, BrowserLocation, Guards};
+use super::{BrowserBackend, BrowserHost, BrowserLocation, Guards, snap};
 use crate::base::platform::{self, Env};
-use crate::base::{Caller, Code, Config, Error, Hosting, Result};
+use crate::base::{Caller, Code, Config, Error, Home, Hosting, Result};
 use crate::cdp::Transport;
 
 const START_TIMEOUT: Duration = Duration::from_secs(45);
@@ -115,6 +115,19 @@ impl Launched {
             guards: Guards::default(),
             env,
         })
+    }
+
+    /// For a profile in `home`. A browser that cannot reach it there gets it where it can.
+    pub(crate) fn with_reachable_profile(mut self, home: &Home) -> Result<Self> {
+        if let Some(folder) = snap::folder_for(&self.program, &self.env, home) {
+            self.data_dir = snap::move_profile(&self.data_dir, &folder)?;
+        }
+        Ok(self)
+    }
+
+    /// Whether it gets no window only because no display was found.
+    pub(crate) fn lacks_display(&self, caller: &Caller, config: &Config) -> bool {
+        self.headless && matches!(wants_headless(caller, config), Ok(None))
     }
 
     /// When Chrome last wrote the profile's cookies to disk.
@@ -223,6 +236,15 @@ impl BrowserBackend for Launched {
 
     fn is_owned(&self) -> bool {
         true
+    }
+
+    fn downloads_folder(&self, home: &Home) -> Result<PathBuf> {
+        match snap::folder_for(&self.program, &self.env, home) {
+            Some(folder) if self.data_dir.starts_with(&folder) => {
+                Home::at(&folder)?.folder("downloads")
+            }
+            _ => home.folder("downloads"),
+        }
     }
 
     fn has_window(&self) -> bool {

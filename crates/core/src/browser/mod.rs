@@ -11,6 +11,7 @@ mod password_store;
 mod pool;
 mod remote;
 mod scratch;
+mod snap;
 mod supplied;
 mod tab_strip;
 
@@ -21,7 +22,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::base::Result;
+use crate::base::{Result, platform};
 use crate::cdp::{self, Cdp, CdpEvent, target};
 pub use attach::Attached;
 pub(crate) use backend::{BrowserBackend, BrowserHost, RECONNECT_TIMEOUT};
@@ -96,7 +97,7 @@ impl Browser {
             listener,
             scratches: Mutex::default(),
             downloads: downloads::Downloads::new(
-                &host.resources().home,
+                || backend.downloads_folder(&host.resources().home),
                 backend.is_owned(),
                 &link.place,
             )?,
@@ -113,6 +114,11 @@ impl Browser {
         let discover = target::SetDiscoverTargets { discover: true, filter: target::ONLY_PAGES };
         cdp.send(discover).await.inspect_err(|_| cdp.disconnect())?;
         Ok(browser)
+    }
+
+    /// One that we launched runs where we do, whatever user agent its flags give it.
+    pub(crate) fn is_on_mac(&self) -> bool {
+        self.pid.map_or_else(|| self.user_agent.contains("Macintosh"), |_| platform::IS_MAC)
     }
 
     pub(crate) fn listener(&self) -> &Arc<dyn BrowserListener> {

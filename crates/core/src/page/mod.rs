@@ -76,6 +76,7 @@ pub(crate) struct PageSettings {
     pub is_stealthy: bool,
     /// The browser cannot read our files.
     pub is_remote: bool,
+    pub is_on_mac: bool,
     /// The browser has no window, so nobody could answer its prompts.
     pub is_unattended: bool,
 }
@@ -192,6 +193,10 @@ impl Page {
 
     pub fn dialog(&self) -> Option<Dialog> {
         self.state.lock().dialog.clone()
+    }
+
+    pub(crate) fn chrome_version(&self) -> u32 {
+        self.settings.chrome_version
     }
 
     pub fn is_crashed(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Call, policy};
-use crate::base::{Caller, Error, Preferred, Result, platform};
+use crate::base::{Caller, Error, Hosting, Preferred, Result, platform};
 use crate::browser::{Attached, Launched, Remote, Source, Supplied};
 use crate::session::{Opening, Session, SessionPlan};
 
@@ -95,13 +95,22 @@ fn source_for(call: &Call, profile: &str, attach: Option<Attached>) -> Result<So
     if let Some(supplier) = call.service().supplier(profile).filter(|_| own_dir.is_none()) {
         return supplier.find(call.service()).map(Source::Supplied);
     }
+    // A snap has a /tmp of its own, which does for a profile that is thrown away.
+    let is_kept_at_home = own_dir.is_none() && call.service().hosting() != Hosting::Throwaway;
     let data_dir = match own_dir {
         Some(dir) => dir,
         None => call.service().home().folder("profiles")?.join(profile_name(profile)?),
     };
-    let launched = Launched::new(call.caller(), call.config(), data_dir)?;
+    let mut launched = Launched::new(call.caller(), call.config(), data_dir)?;
     if !launched.data_dir.exists() {
         call.add_meta("_note", format!("The profile {profile} is new, so it has no logins yet."));
+    }
+    if launched.lacks_display(call.caller(), call.config()) {
+        let note = "No display was found, so Chrome has no window. The user can see it with `tabwright watch`.";
+        call.add_meta("_note", note);
+    }
+    if is_kept_at_home {
+        launched = launched.with_reachable_profile(call.service().home())?;
     }
     Ok(Source::Launched(launched))
 }

@@ -131,8 +131,8 @@ impl BrowserListener for TabDirectory {
             target::Event::Attached { session_id, target_info, waiting_for_debugger } => {
                 self.on_attached(browser, session_id, &target_info, waiting_for_debugger)
             }
-            target::Event::Detached { session_id, target_id } => {
-                self.tab(&target_id).inspect(|tab| tab.detached(&session_id));
+            target::Event::Detached { session_id, .. } => {
+                self.all().iter().for_each(|tab| tab.detached(&session_id));
             }
             target::Event::InfoChanged { target_info: info } => {
                 self.tab(&info.target_id).inspect(|tab| tab.learn(&info.url, &info.title));

@@ -196,6 +196,13 @@ impl Sessions {
         }
     }
 
+    /// For a client that ended its session itself. It must still be told if that session had guards.
+    pub fn acknowledge_end(&self, client: &str) {
+        if matches!(self.membership_of(client), Membership::Ended { guarded: false, .. }) {
+            self.set_membership(client, Membership::Nowhere);
+        }
+    }
+
     pub(crate) fn opening_lock(&self, client: &str) -> Arc<tokio::sync::Mutex<()>> {
         self.clients.lock().entry(client.into()).or_default().opening.clone()
     }

@@ -1,4 +1,5 @@
 //! Sites that the user allows to have a bad certificate. Chrome can only trust all, or ask about each request.
+//! Asking is deprecated, but its only successor trusts every site.
 
 use url::Url;
 

@@ -93,7 +93,7 @@ impl Emulation {
             commands.push(SetEmulatedMedia { features: vec![scheme] }.into());
         }
         if self.offline != old.offline {
-            commands.push(tab.throttling().network_command(self.offline));
+            commands.extend(tab.throttling().network_commands(self.offline, tab));
         }
         commands
     }

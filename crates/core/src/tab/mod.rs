@@ -219,6 +219,7 @@ impl Tab {
             chrome_version: browser.major_version,
             is_stealthy: self.settings.is_stealthy,
             is_remote: browser.place.is_remote(),
+            is_on_mac: browser.is_on_mac(),
             is_unattended: browser.is_headless() && !self.settings.is_stealthy,
         };
         let owner: Weak<Self> = Arc::downgrade(self);

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Tab, TabEvent};
 use crate::base::Result;
-use crate::cdp::{self, Cdp};
+use crate::cdp::{self, Cdp, network};
+
+/// The oldest that we have seen take `offline` in a rule.
+const CHROME_WITH_NETWORK_RULES: u32 = 156;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,8 +31,8 @@ pub(crate) enum NetworkSpeed {
 }
 
 impl Throttling {
-    /// Chrome has one command for this and for being offline.
-    pub(super) fn network_command(&self, offline: bool) -> cdp::AnyCommand {
+    /// Chrome has the same commands for this and for being offline.
+    pub(super) fn network_commands(&self, offline: bool, tab: &Tab) -> Vec<cdp::AnyCommand> {
         // As the presets of Chrome's DevTools, in milliseconds and bytes a second.
         let (latency, download_throughput, upload_throughput) = match self.network {
             None => (0.0, -1.0, -1.0),
@@ -37,18 +40,31 @@ impl Throttling {
             Some(NetworkSpeed::Slow4G) => (562.5, 180_000.0, 84_375.0),
             Some(NetworkSpeed::Fast4G) => (165.0, 1_012_500.0, 168_750.0),
         };
-        cdp::network::EmulateNetworkConditions {
+        let state = network::EmulateNetworkConditions {
             offline,
             latency,
             download_throughput,
             upload_throughput,
+        };
+        if tab.attached().is_none_or(|page| page.chrome_version() < CHROME_WITH_NETWORK_RULES) {
+            return vec![state.into()];
         }
-        .into()
+        let for_all = network::NetworkConditions { url_pattern: "", conditions: state.clone() };
+        let rules = network::EmulateNetworkConditionsByRule {
+            emulate_offline_service_worker: offline,
+            matched_network_conditions: Vec::from_iter(
+                (offline || self.network.is_some()).then_some(for_all),
+            ),
+        };
+        vec![rules.into(), network::OverrideNetworkState { state }.into()]
     }
 
-    fn commands(&self, offline: bool) -> [cdp::AnyCommand; 2] {
-        let rate = self.cpu_slowdown.unwrap_or(1.0);
-        [self.network_command(offline), cdp::emulation::SetCpuThrottlingRate { rate }.into()]
+    fn commands(&self, offline: bool, tab: &Tab) -> Vec<cdp::AnyCommand> {
+        let mut commands = self.network_commands(offline, tab);
+        commands.push(
+            cdp::emulation::SetCpuThrottlingRate { rate: self.cpu_slowdown.unwrap_or(1.0) }.into(),
+        );
+        commands
     }
 }
 
@@ -65,7 +81,7 @@ impl Tab {
     pub(super) fn send_throttling(&self, cdp: &Cdp) {
         if self.throttling() != Throttling::default() {
             self.throttling()
-                .commands(self.emulation().offline)
+                .commands(self.emulation().offline, self)
                 .into_iter()
                 .for_each(|command| cdp.post(command));
         }
@@ -77,9 +93,9 @@ impl Tab {
         }
         let (page, offline) = (self.page().await?, self.emulation().offline);
         for frame in page.targets().iter().skip(1) {
-            new.commands(offline).into_iter().for_each(|command| frame.post(command));
+            new.commands(offline, self).into_iter().for_each(|command| frame.post(command));
         }
-        for command in new.commands(offline) {
+        for command in new.commands(offline, self) {
             page.guarded(page.cdp.send_any(command)).await?;
         }
         self.remember_throttling(new);

@@ -109,7 +109,8 @@ struct Click {
 }
 
 async fn click(call: Call, args: Click) -> Result<ActionOutcome, Setback> {
-    let modifiers = modifier_mask(args.modifiers.iter().flat_map(|names| names.split(['+', ','])))?;
+    let names = args.modifiers.iter().flat_map(|names| names.split(['+', ',']));
+    let modifiers = modifier_mask(names, call.page().await?.is_on_mac())?;
     let press = Press {
         button: args.button.unwrap_or_default(),
         count: args.count.unwrap_or(1),

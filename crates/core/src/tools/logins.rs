@@ -309,8 +309,14 @@ struct Import {
 
 async fn import(call: Call, args: Import) -> Result<Reply> {
     let (session, path) = (call.session()?, call.files()?.readable(&args.path)?);
-    let (jar, origins) =
-        playwright::read(&std::fs::read(&path).map_err(Error::io("read", &path))?)?;
+    let bytes = std::fs::read(&path).map_err(Error::io("read", &path))?;
+    let ((jar, origins), omissions) = playwright::read(&bytes)?;
+    if !omissions.is_empty() {
+        call.warn(format!(
+            "Not imported: {}. A login that needs them must be made again.",
+            omissions.join(", ")
+        ));
+    }
     for (origin, shared) in &origins {
         storage::write_shared(session, origin, shared).await?;
     }

@@ -1,6 +1,8 @@
 //! Opening, closing and listing sessions and profiles.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,6 +19,7 @@ pub(super) fn tools() -> Vec<Tool> {
             "Leave it out: page text is marked as untrusted, and not searched for instructions.";
         tool.declares(Behavior::OpensSession)
             .keeps_own_time()
+            .runs_as_job_if_asked()
             .unlisted(Asked::UNLISTED)
             .refuses("scan_injections", injections)
     };
@@ -31,7 +34,9 @@ pub(super) fn tools() -> Vec<Tool> {
         opens(Tool::new(
             "attach_session",
             "Open a session in a Chrome that is already running: by port, by URL, or with neither through chrome://inspect.",
-            attach)).declares(Behavior::AttachesToBrowser),
+            attach,
+        ))
+        .declares(Behavior::AttachesToBrowser),
         Tool::new("close_session", "Close the session and its tabs.", close).declares(Behavior::ClosesSession)
             .in_session()
             .without_browser()
@@ -86,11 +91,24 @@ async fn attach(call: Call, args: Attach) -> Result<Reply> {
 
 async fn open_with(call: Call, args: Open, attach: Option<Attached>) -> Result<Reply> {
     let opening = Opening { profile: args.profile, options: args.asked.into_options()?, attach };
-    let session = open_session(&call, opening).await?;
+    let session = tokio::select! {
+        session = open_session(&call, opening) => session?,
+        never = report_waiting(&call) => match never {},
+    };
     let tab = session.current_tab().map(|tab| tab.id.clone());
     Ok(Reply::data(
         json!({ "session_id": session.id, "target_id": tab, "profile": session.profile }),
     ))
+}
+
+/// A running Chrome may wait minutes for its user to allow the connection.
+async fn report_waiting(call: &Call) -> Infallible {
+    let started = Instant::now();
+    loop {
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        let message = "Waiting for Chrome. If it asks whether to allow debugging, press Allow.";
+        call.peer().progress(started.elapsed().as_secs_f64(), None, message);
+    }
 }
 
 async fn close(call: Call, _: NoArgs) -> Result<Reply> {

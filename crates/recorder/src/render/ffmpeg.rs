@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ChildStdin;
+use std::sync::OnceLock;
 use std::thread::JoinHandle;
 
 use ffmpeg_sidecar::child::FfmpegChild;
@@ -22,6 +23,22 @@ const VP9: &str =
 const BT709: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709";
 const TO_RGB: &str =
     "scale=in_color_matrix=bt709:in_range=tv:flags=accurate_rnd+full_chroma_int,format=bgra";
+/// The version that brought an option, the option, and what earlier versions take in its place.
+const OLDER_SPELLINGS: [(Version, &str, &str); 7] = [
+    ((5, 1), "-fps_mode", "-vsync"),
+    ((4, 3), ":force_divisible_by=2", ",scale=trunc(iw/2)*2:trunc(ih/2)*2"),
+    ((3, 4), "-enc_time_base:v", "-time_base:v"),
+    ((3, 2), "=stats_mode=single", ""),
+    ((3, 2), "new=1:", ""),
+    ((3, 0), "-protocol_whitelist file ", ""),
+    ((3, 0), "-c:a aac", "-strict experimental -c:a aac"),
+];
+const ENCODERS: [(&str, &str); 4] = [
+    ("libx264", "MP4"),
+    ("libvpx-vp9", "WebM"),
+    ("aac", "narration in MP4"),
+    ("libopus", "narration in WebM"),
+];
 
 /// Of narration, which has one channel of 16 bits.
 pub const SAMPLE_RATE: u32 = 48_000;
@@ -31,7 +48,13 @@ const SOUND_FILES: &str =
 
 /// The ffmpeg program.
 #[derive(Debug, Clone)]
-pub struct Ffmpeg(PathBuf);
+pub struct Ffmpeg {
+    program: PathBuf,
+    version: OnceLock<Option<Version>>,
+}
+
+/// The first two numbers.
+type Version = (u32, u32);
 
 /// What frames become when nothing is drawn on them.
 pub enum Plain<'a> {
@@ -61,13 +84,59 @@ impl Ffmpeg {
         folders
             .map(|folder| folder.join("ffmpeg"))
             .find(|program| program.is_file())
-            .map(Self)
+            .map(|program| Self { program, version: OnceLock::new() })
             .ok_or(Error::NoFfmpeg)
     }
 
+    fn printed_by(&self, flag: &str) -> String {
+        let ran = std::process::Command::new(&self.program).args(["-hide_banner", flag]).output();
+        ran.map(|ran| String::from_utf8_lossy(&ran.stdout).into()).unwrap_or_default()
+    }
+
+    /// `None` for a build from git, which is taken to be new.
+    fn version(&self) -> Option<Version> {
+        *self.version.get_or_init(|| {
+            let banner = self.printed_by("-version");
+            let named = banner.strip_prefix("ffmpeg version ")?.trim_start_matches('n');
+            let (major, rest) = named.split_once('.')?;
+            Some((
+                major.parse().ok()?,
+                rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?,
+            ))
+        })
+    }
+
+    /// The options as this version spells them. Those that it lacks are left out, as the video is right without them.
+    fn for_this_version(&self, options: &str) -> String {
+        let older = OLDER_SPELLINGS
+            .iter()
+            .filter(|(since, ..)| self.version().is_some_and(|own| own < *since));
+        older.fold(options.into(), |options, (_, new, old)| options.replace(new, old))
+    }
+
+    /// A line for `doctor`, which is an error if not every format can be rendered.
+    pub fn check(&self) -> Result<String> {
+        let version =
+            self.version().map_or("unknown".into(), |(major, minor)| format!("{major}.{minor}"));
+        let (found, encoders) = (
+            format!("{}, version {version}", self.program.display()),
+            self.printed_by("-encoders"),
+        );
+        let lacks = |encoder: &str| !encoders.split_whitespace().any(|word| word == encoder);
+        let missing = ENCODERS.iter().filter(|(encoder, _)| lacks(encoder));
+        let missing: Vec<_> =
+            missing.map(|(encoder, purpose)| format!("{encoder} (for {purpose})")).collect();
+        match missing.is_empty() {
+            true => Ok(format!("{found}, with every encoder that rendering uses")),
+            false => Err(Error::Ffmpeg(format!("{found}, lacks {}", missing.join(", ")))),
+        }
+    }
+
     fn command(&self, args: &str) -> FfmpegCommand {
-        let mut command = FfmpegCommand::new_with_path(&self.0);
-        command.args(["-hide_banner", "-v", "error", "-y"]).args(args.split(' '));
+        let mut command = FfmpegCommand::new_with_path(&self.program);
+        command
+            .args(["-hide_banner", "-v", "error", "-y"])
+            .args(self.for_this_version(args).split(' '));
         command
     }
 
@@ -82,9 +151,11 @@ impl Ffmpeg {
         sound: Option<&Path>,
         video: &Path,
     ) -> Result<(Process, Frames)> {
-        let mut command = self.command("-probesize 32 -fpsprobesize 0 -threads 1 -f ivf -i pipe:0");
+        // From version 8 on, a video gets its colour tags from its input's frames, whatever the output is told.
+        let mut command = self
+            .command(&format!("-probesize 32 -fpsprobesize 0 -threads 1 {BT709} -f ivf -i pipe:0"));
         let keyframes = "-force_key_frames expr:gte(t,n_forced*8)";
-        let (input, output) = match format {
+        let (input, mut output) = match format {
             Format::Mp4 => (
                 "ffmetadata",
                 format!(
@@ -107,17 +178,11 @@ impl Ffmpeg {
                 .args(format!("-f s16le -ar {SAMPLE_RATE} -ac 1 -i").split(' '))
                 .arg(file(sound));
             let codec = if format == Format::Mp4 { "aac" } else { "libopus" };
-            command.args(format!("-map 0:v -map 2:a -c:a {codec} -b:a 96k").split(' '));
+            output += &format!(" -map 0:v -map 2:a -c:a {codec} -b:a 96k");
         }
-        command.args(output.split(' '));
-        command.args([
-            "-fps_mode",
-            "passthrough",
-            "-enc_time_base:v",
-            &format!("1/{fps}"),
-            "-f",
-            format.extension(),
-        ]);
+        output +=
+            &format!(" -fps_mode passthrough -enc_time_base:v 1/{fps} -f {}", format.extension());
+        command.args(self.for_this_version(&output).split(' '));
         command.arg(file(video));
         let mut process = Process::spawn(command)?;
         let frames = Frames::new(&mut process, size, fps)?;
@@ -166,7 +231,7 @@ impl Ffmpeg {
             }
         };
         let mut command =
-            self.command(&format!("-f image2pipe -framerate {fps} -c:v mjpeg -i pipe:0 {output}"));
+            self.command(&format!("-f image2pipe -framerate {fps} -color_primaries bt709 -color_trc bt709 -c:v mjpeg -i pipe:0 {output}"));
         match *to {
             Plain::Video { path, .. } => drop(command.arg(file(path))),
             // From within, since a `%` in the folder's name would be read as part of the pattern.

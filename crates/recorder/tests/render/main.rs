@@ -43,8 +43,16 @@ fn options() -> Options {
     options
 }
 
+/// Where the ffmpeg under test is. The one on the `PATH` always judges what it made.
+fn search_path() -> Option<std::ffi::OsString> {
+    let folder = std::env::var_os("TABWRIGHT_TEST_FFMPEG_FOLDER");
+    let path = std::env::var_os("PATH")?;
+    std::env::join_paths(folder.map(Into::into).into_iter().chain(std::env::split_paths(&path)))
+        .ok()
+}
+
 fn ffmpeg() -> Ffmpeg {
-    Ffmpeg::find(std::env::var_os("PATH").as_deref()).expect("ffmpeg")
+    Ffmpeg::find(search_path().as_deref()).expect("ffmpeg")
 }
 
 impl Take {

@@ -1,6 +1,7 @@
 //! The command line: its own commands, then a subcommand for each verb and each tool.
 
 mod flow;
+mod help;
 mod print;
 mod releases;
 mod streams;
@@ -22,12 +23,14 @@ pub use print::say;
 use crate::daemon::{self, Client};
 use crate::dialect::Native;
 use crate::dialect::relay::Relay;
-use crate::{demo, doctor, mcp, reference};
+use crate::{demo, doctor, mcp, reference, setup};
 
 const SKILL: &str = include_str!("../../skill/SKILL.md");
 
 #[derive(Subcommand)]
 enum Own {
+    /// Add tabwright to the MCP clients on this machine, and check the set-up
+    Setup(setup::Options),
     /// Serve MCP on stdio or HTTP
     Mcp(mcp::Options),
     /// Show or stop the background process that holds the sessions
@@ -117,9 +120,7 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
         .arg_required_else_help(true)
         .args(tools::targeting())
         .arg(tools::session());
-    let about = "Lets AI agents drive a real, logged-in Chrome. Start with `tabwright demo`, or `tabwright skills get core`.\n\n\
-        Most used: navigate URL, snapshot -i, click @e1, fill @e2 TEXT, screenshot, tabs";
-    let root = Own::augment_subcommands(root).about(about).long_about(None);
+    let root = Own::augment_subcommands(root);
     let root = root.subcommand(tools::call_command());
     let root =
         root.subcommands(verbs::VERBS.iter().map(|verb| verb.command(catalog, in_full(verb.name))));
@@ -133,10 +134,9 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
 pub fn main() -> ExitCode {
     let catalog = Service::catalog(crate::extensions());
     let words: Vec<_> = std::env::args_os().collect();
-    let lists_all =
-        words.get(1).is_none_or(|word| ["--help", "-h", "help"].iter().any(|ask| word == ask));
-    let in_full = |name: &str| lists_all || words.iter().any(|word| word == name);
-    let matches = match command(&catalog, &in_full).try_get_matches() {
+    let command = command(&catalog, &|name| words.iter().any(|word| word == name));
+    let overview = help::overview(&command, &catalog);
+    let matches = match command.override_help(overview).try_get_matches() {
         Ok(matches) => matches,
         Err(problem) => return print::usage(&problem),
     };
@@ -203,6 +203,7 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
                 |tool, args| client.call(tool, args, Arc::new(NoPeer), CancellationToken::new());
             say(watch.run(given.get_one("session"), call).await?);
         }
+        Own::Setup(options) => return setup::run(options).await,
         Own::Doctor => return Ok(doctor::run().await),
         Own::Relay(tabwright_relay::Command::SelfReload) => {
             say(format!("{:#}", self_reload().await?))

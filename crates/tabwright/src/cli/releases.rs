@@ -49,7 +49,7 @@ pub fn how_to_update() -> Value {
     json!({
         "currentVersion": VERSION,
         "updated": false,
-        "note": "tabwright does not replace itself. Run these in its source folder. Open sessions carry over to the new version.",
+        "note": "tabwright does not replace itself. If npm installed it, run `npm install --global tabwright@latest`. If it was built from source, run these steps in that folder. Open sessions carry over to the new version.",
         "steps": [
             "git pull",
             "cargo install --locked --path crates/tabwright",

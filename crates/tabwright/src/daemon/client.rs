@@ -28,7 +28,7 @@ const LAST_CHECKS: Duration = Duration::from_millis(400);
 
 pub struct Client {
     home: Home,
-    caller: Caller,
+    caller: Mutex<Caller>,
     build: Build,
     link: tokio::sync::Mutex<Option<Arc<Link>>>,
 }
@@ -49,7 +49,19 @@ struct Waiting {
 
 impl Client {
     pub fn new(home: Home, caller: Caller) -> Self {
-        Self { home, caller, build: Build::own(), link: Default::default() }
+        Self { home, caller: Mutex::new(caller), build: Build::own(), link: Default::default() }
+    }
+
+    /// Later calls are made as this caller.
+    pub async fn introduce_as(&self, caller: Caller) {
+        *self.caller.lock() = caller;
+        self.link.lock().await.iter().for_each(|link| drop(link.out.send(self.hello())));
+    }
+
+    fn hello(&self) -> ToDaemon {
+        let caller = self.caller.lock().clone();
+        let exact_cwd = caller.cwd.to_str().is_none().then(|| caller.cwd.clone().into());
+        ToDaemon::Hello { caller, exact_cwd }
     }
 
     /// A call that the daemon may have begun is never sent again.
@@ -185,9 +197,7 @@ impl Client {
         let Ok(socket) = platform::connect(&socket_path(&self.home)?) else { return Ok(None) };
         let (reader, writer) = socket.into_split();
         let (out, mut lines) = (spawn_writer(writer), BufReader::new(reader).lines());
-        let cwd = &self.caller.cwd;
-        let exact_cwd = cwd.to_str().is_none().then(|| cwd.clone().into());
-        let _ = out.send(ToDaemon::Hello { caller: self.caller.clone(), exact_cwd });
+        let _ = out.send(self.hello());
         let silent = || {
             Error::new(Code::Timeout, "the tabwright daemon does not answer").hint(
                 "It may be waiting for the keyring. Ask the user to unlock that, and call again.",

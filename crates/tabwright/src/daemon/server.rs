@@ -1,7 +1,7 @@
 //! The daemon's side of the socket.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -27,6 +27,8 @@ struct Daemon {
     calls: TaskTracker,
     last_call: Mutex<Instant>,
     stop: CancellationToken,
+    /// The client that asked for the stop.
+    stopped_by: OnceLock<String>,
     hand_over: CancellationToken,
 }
 
@@ -47,6 +49,7 @@ pub async fn serve(home: Home) -> Result<()> {
         calls: TaskTracker::new(),
         last_call: Mutex::new(Instant::now()),
         stop: CancellationToken::new(),
+        stopped_by: OnceLock::new(),
         hand_over: CancellationToken::new(),
     });
     daemon.service.start().await;
@@ -79,6 +82,7 @@ pub async fn serve(home: Home) -> Result<()> {
         let _ = tokio::time::timeout(DRAIN, drained).await;
     } else {
         daemon.service.stop().await;
+        daemon.stopped_by.get().inspect(|client| daemon.service.sessions.acknowledge_end(client));
     }
     // Lets the last replies be written.
     tokio::time::sleep(Duration::from_millis(20)).await;
@@ -135,7 +139,12 @@ impl Daemon {
                     };
                     connection.send(ToClient::Done { id, output });
                 }
-                (Ok(ToDaemon::Stop), _) => self.stop.cancel(),
+                (Ok(ToDaemon::Stop), caller) => {
+                    caller
+                        .as_ref()
+                        .map(|caller| self.stopped_by.get_or_init(|| caller.client.clone()));
+                    self.stop.cancel();
+                }
                 (Ok(ToDaemon::HandOver), _) => self.hand_over.cancel(),
                 _ => break,
             }

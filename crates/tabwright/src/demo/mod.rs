@@ -27,6 +27,10 @@ impl Scratch {
         Ok(Self { service, caller, _folder: folder })
     }
 
+    pub fn service(&self) -> &Service {
+        &self.service
+    }
+
     pub fn home(&self) -> &Home {
         self.service.home()
     }
@@ -125,6 +129,6 @@ async fn drive(scratch: &Scratch, url: &str) -> Result<()> {
     )
     .await?;
     step("This is what the second run has left.", "get_content", json!({})).await?;
-    say("\nNext, add tabwright to your agent: see the README.");
+    say("\nNext, add tabwright to your agent with `tabwright setup`.");
     Ok(())
 }

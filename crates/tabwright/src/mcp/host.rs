@@ -1,19 +1,20 @@
 //! Where one client's calls are carried out.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use rmcp::RoleServer;
-use rmcp::service::RequestContext;
+use parking_lot::Mutex;
 use serde_json::Value;
-use tabwright_core::base::Preferred;
-use tabwright_core::{Caller, Home, Hosting, Output, Peer, Service};
+use tabwright_core::base::{Preferred, ROOTS_VARIABLE};
+use tabwright_core::{Caller, Home, Hosting, Output, Peer, Service, platform};
+use tokio_util::sync::CancellationToken;
 
 use super::http;
 use crate::daemon::Client;
 
 pub struct Host {
     home: Home,
-    caller: Arc<Caller>,
+    caller: Mutex<Arc<Caller>>,
     way: Way,
 }
 
@@ -36,12 +37,17 @@ impl Host {
         let mut caller = Caller { profile, ..Caller::here(new_client_id(), false) };
         // The caller's variables are handed to Chrome and to commands.
         caller.env.remove(http::TOKEN_VARIABLE);
+        platform::complete_environment(&mut caller.env);
         Self::new(home, caller, service)
     }
 
     fn new(home: Home, caller: Caller, service: Option<Arc<Service>>) -> Self {
         let daemon = || Way::Daemon(Box::new(Client::new(home.clone(), caller.clone())));
-        Self { way: service.map_or_else(daemon, Way::Here), caller: Arc::new(caller), home }
+        Self {
+            way: service.map_or_else(daemon, Way::Here),
+            caller: Mutex::new(Arc::new(caller)),
+            home,
+        }
     }
 
     fn service(&self) -> Option<&Arc<Service>> {
@@ -54,25 +60,37 @@ impl Host {
     /// The same service for another client. One with a name outlasts the result; any other leaves with it.
     pub fn for_client(&self, name: Option<&str>) -> Self {
         let client = name.map_or_else(new_client_id, |name| format!("named-{name}"));
-        let caller = Caller { client, is_lasting: name.is_some(), ..(*self.caller).clone() };
+        let caller = Caller { client, is_lasting: name.is_some(), ..(*self.caller()).clone() };
         Self::new(self.home.clone(), caller, self.service().cloned())
     }
 
-    /// Runs a tool for the client that the request names, or else for this one.
+    fn caller(&self) -> Arc<Caller> {
+        self.caller.lock().clone()
+    }
+
+    /// Replaces the client's roots. Those that the user gave the server stay.
+    pub async fn set_roots(&self, roots: Vec<PathBuf>) {
+        let own = std::env::var_os(ROOTS_VARIABLE).unwrap_or_default();
+        let fits = |root: &PathBuf| std::env::join_paths([root]).is_ok();
+        let all = std::env::split_paths(&own).chain(roots.into_iter().filter(fits));
+        let mut caller = (*self.caller()).clone();
+        let all = std::env::join_paths(all).unwrap_or_default();
+        caller.env.insert(ROOTS_VARIABLE.into(), all.to_string_lossy().into());
+        *self.caller.lock() = Arc::new(caller.clone());
+        if let Way::Daemon(client) = &self.way {
+            client.introduce_as(caller).await;
+        }
+    }
+
     pub async fn call(
         &self,
         tool: &str,
         args: Value,
         peer: Arc<dyn Peer>,
-        request: &RequestContext<RoleServer>,
+        cancel: CancellationToken,
     ) -> Output {
-        let named = match http::client_name(request) {
-            Ok(name) => name.map(|name| self.for_client(Some(name))),
-            Err(error) => return Output::failed(tool, error),
-        };
-        let (host, cancel) = (named.as_ref().unwrap_or(self), request.ct.clone());
-        match &host.way {
-            Way::Here(service) => service.call(tool, args, host.caller.clone(), peer, cancel).await,
+        match &self.way {
+            Way::Here(service) => service.call(tool, args, self.caller(), peer, cancel).await,
             Way::Daemon(client) => client.call(tool, args, peer, cancel).await,
         }
     }
@@ -87,8 +105,9 @@ impl Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        if let Some(service) = self.service().filter(|_| !self.caller.is_lasting) {
-            service.sessions.client_left(&self.caller.client);
+        let caller = self.caller();
+        if let Some(service) = self.service().filter(|_| !caller.is_lasting) {
+            service.sessions.client_left(&caller.client);
         }
     }
 }

@@ -3,26 +3,26 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rmcp::RoleServer;
-use rmcp::service::RequestContext;
 use serde_json::Value;
 use tabwright_core::base::Preferred;
-use tabwright_core::{Code, Error, Output, Peer, Result, Service, Tool, text};
+use tabwright_core::pipeline::Args;
+use tabwright_core::{Behavior, Code, Error, Output, Peer, Result, Service, Tool, text};
+use tokio_util::sync::CancellationToken;
 
 use super::Host;
 use crate::dialect::{Dialect, Native};
 
 /// The native calls that one request makes.
-pub struct Request<'a> {
-    pub host: &'a Host,
+pub struct Request {
+    pub host: Arc<Host>,
     pub peer: Arc<dyn Peer>,
-    pub context: &'a RequestContext<RoleServer>,
+    pub cancel: CancellationToken,
 }
 
 #[async_trait]
-impl Native for Request<'_> {
+impl Native for Request {
     async fn call(&self, tool: &str, args: Value) -> Output {
-        self.host.call(tool, args, self.peer.clone(), self.context).await
+        self.host.call(tool, args, self.peer.clone(), self.cancel.clone()).await
     }
 }
 
@@ -54,6 +54,13 @@ impl Offer {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
+    /// What a batch or a dialect's tool comes to is not known before it runs.
+    pub fn may_use_files(&self, name: &str, args: &Args) -> bool {
+        name == "batch"
+            || self.dialect.is_some()
+            || self.tool(name).is_some_and(|tool| tool.does(Behavior::UsesFiles, args))
+    }
+
     /// A batch may hold only what is offered too. Its steps are read as the pipeline will read them.
     pub fn refusal(&self, name: &str, args: &Value) -> Option<Error> {
         let batch = self.tool(name).filter(|_| name == "batch");
@@ -67,7 +74,7 @@ impl Offer {
         )
     }
 
-    pub async fn call(&self, request: &Request<'_>, name: &str, args: Value) -> Output {
+    pub async fn call(&self, request: &Request, name: &str, args: Value) -> Output {
         match self.dialect.zip(self.tool(name)) {
             Some((dialect, tool)) => dialect.call(request, tool, args).await,
             None => request.call(name, args).await,

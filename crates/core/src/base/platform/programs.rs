@@ -13,13 +13,29 @@ pub fn find_program(name: &str, env: &Env) -> Option<PathBuf> {
     if name.contains('/') {
         return Some(PathBuf::from(name)).filter(runnable);
     }
-    // Desktop apps start MCP servers with a bare PATH.
-    let folders = env.get("PATH").map_or("", String::as_str).split(':');
+    let folders = env.get("PATH").into_iter().flat_map(std::env::split_paths);
     folders
-        .chain(["/usr/local/bin", "/usr/bin", "/opt/homebrew/bin", "/snap/bin"])
-        .filter(|folder| folder.starts_with('/'))
-        .map(|folder| Path::new(folder).join(name))
+        .chain(usual_program_folders(env))
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(name))
         .find(runnable)
+}
+
+/// Where package managers put programs. Desktop apps start MCP servers with none of these on the `PATH`.
+pub(super) fn usual_program_folders(env: &Env) -> impl Iterator<Item = PathBuf> {
+    const SHARED: [&str; 7] = [
+        "/usr/local/bin",
+        "/usr/bin",
+        "/bin",
+        "/opt/homebrew/bin",
+        "/opt/local/bin",
+        "/home/linuxbrew/.linuxbrew/bin",
+        "/snap/bin",
+    ];
+    let own = env
+        .get("HOME")
+        .map(|user| [".local/bin", ".nix-profile/bin"].map(|bin| Path::new(user).join(bin)));
+    SHARED.into_iter().map(PathBuf::from).chain(own.into_iter().flatten())
 }
 
 /// A browser that we can drive.
@@ -77,4 +93,20 @@ pub fn everyday_data_dirs(env: &Env) -> Vec<PathBuf> {
         false => config.join(brand.linux_data),
     };
     BRANDS.iter().map(dir).collect()
+}
+
+/// Where the browser with this data folder looks for native messaging hosts. Brave on macOS looks in Chrome's.
+pub fn native_host_folders(data_dir: &Path) -> Vec<PathBuf> {
+    let is_brave_on_mac =
+        data_dir.parent().is_some_and(|above| above.ends_with("Application Support/BraveSoftware"));
+    let chromes = data_dir
+        .ancestors()
+        .nth(2)
+        .filter(|_| is_brave_on_mac)
+        .map(|support| support.join("Google/Chrome"));
+    [data_dir.into()]
+        .into_iter()
+        .chain(chromes)
+        .map(|dir| dir.join("NativeMessagingHosts"))
+        .collect()
 }

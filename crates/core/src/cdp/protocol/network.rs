@@ -15,12 +15,31 @@ commands! {
     "Network.getRequestPostData" => GetRequestPostData { request_id: String } -> RequestBody;
     "Network.streamResourceContent" => StreamResourceContent { request_id: String } -> StreamedBody;
     "Network.setBypassServiceWorker" => SetBypassServiceWorker { bypass: bool } -> Done;
+    "Network.emulateNetworkConditionsByRule" => EmulateNetworkConditionsByRule {
+        emulate_offline_service_worker: bool,
+        matched_network_conditions: Vec<NetworkConditions>,
+    } -> Done;
+    /// What `navigator.onLine` and `navigator.connection` say.
+    "Network.overrideNetworkState" => OverrideNetworkState {
+        #[serde(flatten)]
+        state: EmulateNetworkConditions,
+    } -> Done;
+    /// Deprecated. It does the work of the two above in a Chrome that lacks them.
     "Network.emulateNetworkConditions" => EmulateNetworkConditions {
         offline: bool,
         latency: f64,
         download_throughput: f64,
         upload_throughput: f64,
     } -> Done;
+}
+
+#[derive(Clone, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NetworkConditions {
+    /// An empty one matches every request.
+    pub url_pattern: &'static str,
+    #[serde(flatten)]
+    pub conditions: EmulateNetworkConditions,
 }
 
 /// A repeated header has its values on separate lines.

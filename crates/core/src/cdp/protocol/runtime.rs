@@ -9,6 +9,7 @@ use crate::cdp::Done;
 
 commands! {
     "Runtime.enable" => Enable {} -> Done;
+    /// Deprecated, but its successor is `Runtime.enable`, which a page can notice.
     "Console.enable" => EnableConsole {} -> Done;
     "Log.enable" => EnableLog {} -> Done;
     "Runtime.runIfWaitingForDebugger" => RunIfWaitingForDebugger {} -> Done;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Chord, ClipboardKey};
+use super::ClipboardKey;
 use crate::base::{Code, Error, Result};
 use crate::cdp;
 use crate::page::{Actor, Failure, Performed};
@@ -35,7 +35,8 @@ impl Actor<'_> {
         command: ClipboardKey,
         clipboard: &mut Copied,
     ) -> Result<Performed, Failure> {
-        let (chord, focus) = (Chord::parse(key)?, self.in_time(self.page.focus("keydown")).await?);
+        let (chord, focus) =
+            (self.page.chord(key)?, self.in_time(self.page.focus("keydown")).await?);
         // A terminal knows its interrupt by the key's code.
         let is_interrupt = focus.is_terminal && chord.is_control_c();
         let chord = if is_interrupt { chord } else { chord.without_command() };

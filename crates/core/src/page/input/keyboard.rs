@@ -5,37 +5,38 @@ use std::time::SystemTime;
 
 use chromiumoxide::keys::USKEYBOARD_LAYOUT;
 
+use super::editing_commands;
 use super::typing::Focus;
 use crate::base::{Error, Result, platform};
 use crate::cdp::input::DispatchKeyEvent;
-use crate::page::{Actor, Deed, Element, Failure, Input, Performed};
+use crate::page::{Actor, Deed, Element, Failure, Input, Page, Performed};
 
-const ALT: i64 = 1;
-const CONTROL: i64 = 2;
-const META: i64 = 4;
-const SHIFT: i64 = 8;
+pub(super) const ALT: i64 = 1;
+pub(super) const CONTROL: i64 = 2;
+pub(super) const META: i64 = 4;
+pub(super) const SHIFT: i64 = 8;
 const MODIFIERS: [(i64, &str); 4] =
     [(CONTROL, "Control"), (ALT, "Alt"), (META, "Meta"), (SHIFT, "Shift")];
 
-fn modifier(name: &str) -> Option<i64> {
+fn modifier(name: &str, is_mac: bool) -> Option<i64> {
     Some(match name.trim().to_lowercase().as_str() {
         "alt" | "option" | "opt" => ALT,
         "control" | "ctrl" => CONTROL,
         "meta" | "cmd" | "command" | "super" | "win" => META,
         "shift" => SHIFT,
-        "controlormeta" | "mod" => [CONTROL, META][usize::from(platform::IS_MAC)],
+        "controlormeta" | "mod" => [CONTROL, META][usize::from(is_mac)],
         _ => return None,
     })
 }
 
-pub fn modifier_mask<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<i64> {
+pub fn modifier_mask<'a>(names: impl IntoIterator<Item = &'a str>, is_mac: bool) -> Result<i64> {
     let unknown = |name: &str| {
         Error::invalid(format!("`{name}` is not a modifier"))
             .hint("Use Control, Alt, Shift or Meta (Cmd).")
     };
     names
         .into_iter()
-        .try_fold(0, |mask, name| Ok(mask | modifier(name).ok_or_else(|| unknown(name))?))
+        .try_fold(0, |mask, name| Ok(mask | modifier(name, is_mac).ok_or_else(|| unknown(name))?))
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +45,8 @@ pub struct Chord {
     key: String,
     code: &'static str,
     key_code: i64,
+    /// The browser that gets it runs on macOS, whatever we run on.
+    is_mac: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +67,10 @@ fn defined(test: impl Fn(&KeyDefinition) -> bool) -> Option<&'static KeyDefiniti
 impl Chord {
     /// `Enter`, `Control+a`, `Cmd+Shift+K`, `Control++`.
     pub fn parse(source: &str) -> Result<Self> {
+        Self::parse_for(source, platform::IS_MAC)
+    }
+
+    fn parse_for(source: &str, is_mac: bool) -> Result<Self> {
         let source = if source == " " { "Space" } else { source.trim() };
         let (held, name) =
             match source.strip_suffix('+').filter(|rest| rest.is_empty() || rest.ends_with('+')) {
@@ -72,7 +79,7 @@ impl Chord {
                     source.rsplit_once('+').map_or(("", source), |(held, name)| (held, name.trim()))
                 }
             };
-        let modifiers = modifier_mask(held.split('+').filter(|_| !held.is_empty()))?;
+        let modifiers = modifier_mask(held.split('+').filter(|_| !held.is_empty()), is_mac)?;
         let mut chars = name.chars();
         if let (Some(c), None) = (chars.next(), chars.next()) {
             // In `Cmd+K` the capital is only how the key is labelled.
@@ -82,10 +89,10 @@ impl Chord {
                 _ => c.to_ascii_lowercase(),
             };
             let typed = Self::typing(c);
-            return Ok(Self { modifiers: modifiers | typed.modifiers, ..typed });
+            return Ok(Self { modifiers: modifiers | typed.modifiers, is_mac, ..typed });
         }
         let lower = name.to_lowercase();
-        let name = match (lower.as_str(), modifier(name)) {
+        let name = match (lower.as_str(), modifier(name, is_mac)) {
             (_, Some(bit)) => {
                 MODIFIERS.iter().find(|known| known.0 == bit).map_or(name, |known| known.1)
             }
@@ -103,7 +110,13 @@ impl Chord {
                 .hint("Use a name such as Enter, Tab, ArrowDown or a. For text, use type_text.")
         };
         let known = known.filter(|_| !name.is_empty()).ok_or_else(unknown)?;
-        Ok(Self { modifiers, key: known.key.into(), code: known.code, key_code: known.key_code })
+        Ok(Self {
+            modifiers,
+            key: known.key.into(),
+            code: known.code,
+            key_code: known.key_code,
+            is_mac,
+        })
     }
 
     /// The key that types this character. One that a US keyboard lacks has no code.
@@ -117,12 +130,13 @@ impl Chord {
             key,
             code: known.map_or("", |k| k.code),
             key_code: known.map_or(0, |k| k.key_code),
+            is_mac: false,
         }
     }
 
     /// Selects the whole of an editor's document, or goes to its end.
-    pub(super) fn for_editor(select_all: bool) -> Result<Self> {
-        Self::parse(match (select_all, platform::IS_MAC) {
+    pub(super) fn for_editor(select_all: bool, page: &Page) -> Result<Self> {
+        page.chord(match (select_all, page.is_on_mac()) {
             (true, _) => "Mod+a",
             (false, true) => "Meta+ArrowDown",
             (false, false) => "Control+End",
@@ -158,22 +172,8 @@ impl Chord {
         }
     }
 
-    /// Editing shortcuts belong to the system on macOS, and `Cmd` means nothing elsewhere, so they go by name.
     fn command(&self) -> Option<&'static str> {
-        let held = self.modifiers & !SHIFT;
-        if self.key_code == 0 || (held != META && !(platform::IS_MAC && held == CONTROL)) {
-            return None;
-        }
-        let commands = [
-            ("a", "selectAll"),
-            ("c", "copy"),
-            ("x", "cut"),
-            ("v", "paste"),
-            ("z", "undo"),
-            ("Z", "redo"),
-            ("ArrowDown", "moveToEndOfDocument"),
-        ];
-        commands.iter().find(|(key, _)| *key == self.key).map(|(_, command)| *command)
+        editing_commands::of(&self.key, self.modifiers, self.is_mac).filter(|_| self.key_code != 0)
     }
 
     fn event(&self, down: bool) -> DispatchKeyEvent {
@@ -204,8 +204,9 @@ impl Chord {
         key_code: i64,
         modifiers: i64,
         down: bool,
+        is_mac: bool,
     ) -> DispatchKeyEvent {
-        let chord = Self { modifiers, key, code: "", key_code };
+        let chord = Self { modifiers, key, code: "", key_code, is_mac };
         DispatchKeyEvent { code: code.into(), ..chord.event(down) }
     }
 
@@ -229,10 +230,21 @@ fn shifted(c: char) -> char {
     UNSHIFTED.find(c).and_then(|at| SHIFTED.chars().nth(at)).unwrap_or(c.to_ascii_uppercase())
 }
 
+impl Page {
+    pub(crate) fn is_on_mac(&self) -> bool {
+        self.settings.is_on_mac
+    }
+
+    /// A chord as this page's browser takes it.
+    pub(super) fn chord(&self, source: &str) -> Result<Chord> {
+        Chord::parse_for(source, self.is_on_mac())
+    }
+}
+
 impl Actor<'_> {
     /// Presses a chord, written as for [`Chord::parse`], wherever the focus is.
     pub async fn press_key(self, key: &str) -> Result<Performed, Failure> {
-        let chord = Chord::parse(key)?;
+        let chord = self.page.chord(key)?;
         self.press_at(key, &chord, self.in_time(self.page.focus("keydown")).await?).await
     }
 

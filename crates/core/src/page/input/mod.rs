@@ -6,6 +6,7 @@ mod click;
 mod clipboard;
 mod deed;
 mod drag;
+mod editing_commands;
 pub(crate) mod fields;
 mod file_drop;
 mod keyboard;

@@ -125,7 +125,7 @@ impl Actor<'_> {
             control.ask::<EngineAnswer<Begun>>("beginTyping", json!([text, replace])).await?;
         let begun = or_retry!(verdict.within(&control.frame));
         if begun.by_key {
-            self.strike(&Chord::for_editor(replace)?).await?;
+            self.strike(&Chord::for_editor(replace, self.page)?).await?;
         }
         Ok(Ok(begun))
     }

@@ -100,9 +100,9 @@ impl Page {
                 delta_y: Some(dy),
                 ..mouse(MouseEventKind::MouseWheel, x, y, modifiers)
             }),
-            RelayedInput::Key { key, code, key_code, modifiers, is_down } => {
-                self.cdp.post(Chord::relayed(key, code, key_code, modifiers, is_down))
-            }
+            RelayedInput::Key { key, code, key_code, modifiers, is_down } => self
+                .cdp
+                .post(Chord::relayed(key, code, key_code, modifiers, is_down, self.is_on_mac())),
             RelayedInput::Text { text } => self.cdp.post(InsertText { text }),
             RelayedInput::Composition { text } => {
                 let end = text.encode_utf16().count();

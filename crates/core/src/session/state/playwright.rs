@@ -165,7 +165,10 @@ fn read_origin(part: &Part<'_>) -> Result<(String, Shared)> {
 }
 
 /// The whole file is checked before any of it is used.
-pub fn read(bytes: &[u8]) -> Result<(Vec<Cookie>, BTreeMap<String, Shared>)> {
+type State = (Vec<Cookie>, BTreeMap<String, Shared>);
+
+/// Also names the parts of the file that we cannot restore.
+pub fn read(bytes: &[u8]) -> Result<(State, Vec<&'static str>)> {
     let text = text::decode_file(bytes).ok_or_else(|| {
         Error::invalid("the storage-state file is not UTF-8 text").hint("Save it as UTF-8.")
     })?;
@@ -180,7 +183,17 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Cookie>, BTreeMap<String, Shared>)> {
         return Err(Part { place: "the top".into(), ..file }
             .wrong("an object with `cookies` and `origins`"));
     }
-    Ok((cookies.each(read_cookie)?, origins.each(read_origin)?.into_iter().collect()))
+    let holds = |part: &Part, name| {
+        let value = part.get(name).value;
+        !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty())
+    };
+    let has_files = origins.each(|origin| Ok(holds(origin, "opfs")))?.contains(&true);
+    let omissions = [
+        holds(&file, "credentials").then_some("`credentials` (passkeys)"),
+        has_files.then_some("`opfs` (the sites' private files)"),
+    ];
+    let state = (cookies.each(read_cookie)?, origins.each(read_origin)?.into_iter().collect());
+    Ok((state, omissions.into_iter().flatten().collect()))
 }
 
 #[cfg(test)]
@@ -193,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_file_reads_back_as_it_was_written_however_it_is_saved() {
-        let (cookies, storage) = read(SAMPLE.as_bytes()).unwrap();
+        let ((cookies, storage), _) = read(SAMPLE.as_bytes()).unwrap();
         assert!(
             cookies[0].http_only && cookies[0].partition_key.is_some() && cookies[0].path == "/X"
         );
@@ -206,7 +219,7 @@ mod tests {
                 .replace('\n', "\r\n")
         );
         for text in [written.clone(), by_hand] {
-            let (cookies, storage) = read(text.as_bytes()).unwrap();
+            let ((cookies, storage), _) = read(text.as_bytes()).unwrap();
             assert_eq!(write(&cookies, &storage).unwrap(), written);
         }
     }

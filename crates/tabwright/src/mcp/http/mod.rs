@@ -15,7 +15,6 @@ use axum::routing::{any, get};
 use axum::serve::ListenerExt;
 use futures::StreamExt;
 use rmcp::RoleServer;
-use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -114,8 +113,7 @@ async fn admit(State(gate): State<Arc<Gate>>, mut request: Request) -> Response 
 /// `None` for a client that is known by its pipe or its MCP session.
 pub fn client_name(request: &RequestContext<RoleServer>) -> Result<Option<&str>> {
     let Some(Parts { headers, .. }) = request.extensions.get::<Parts>() else { return Ok(None) };
-    let has_session = headers.contains_key("mcp-session-id")
-        && request.protocol_version().is_none_or(|version| version < ProtocolVersion::V_2026_07_28);
+    let has_session = headers.contains_key("mcp-session-id") && !super::is_stateless(request);
     let is_name = |name: &&str| (1..=128).contains(&name.len());
     let problem = match headers.get(CLIENT_HEADER) {
         Some(name) => match name.to_str().ok().filter(is_name) {
