@@ -79,12 +79,16 @@ bench-articles checkout: (setup "bundle")
     @node tests/bench/articles.js "${CARGO_TARGET_DIR:-target}/debug/tabwright" "$1"
     @cd "$1" && python3 evaluate.py
 
+# Run the rendering tests with the oldest and newest ffmpeg of conda-forge and that of Ubuntu 22.04, or with these versions
+test-ffmpeg *versions: (setup "render")
+    @scripts/test-ffmpeg.sh "$@"
+
 # Fuzz the parsers: `fuzz [SECONDS [TARGET...]]`
 fuzz *options: (setup "fuzz")
     @PATH="$PWD/.tools/bin:$PATH" scripts/fuzz.sh "$@"
 
-# Install the last commit from git and from its packages, and try both. `git` or `packages` tries only that way
-package *options: setup
+# Build this machine's npm packages and MCPB bundle, and try each way to install: `package [npm] [mcpb] [git] [packages]`
+package *options: (setup "package")
     @scripts/package.sh "$@"
 
 # Compile the extensions of each released commit, unchanged, against today's core
@@ -118,6 +122,7 @@ lint:
     npx eslint --max-warnings 0 .
     npx tsc
     npx tsc -p crates/relay
+    npx tsc -p packaging
     cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # Write docs/tools.md from the tools' definitions

@@ -9,7 +9,7 @@ export default [
     rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-var": "error", "prefer-const": "error" },
   },
   { files: ["crates/relay/extension/**"], languageOptions: { globals: globals.webextensions } },
-  { files: ["tests/**", "scripts/**", "eslint.config.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "scripts/**", "packaging/**", "eslint.config.js"], languageOptions: { globals: globals.node } },
   {
     files: ["**/*.jsx"],
     languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } },

@@ -29,7 +29,12 @@ install_packages() {
   if [ "$(uname)" = Darwin ]; then
     [ ${#brew[@]} -gt 0 ] || return 0
     echo "setup: installing ${brew[*]} with Homebrew"
-    command brew install "${brew[@]}"
+    for name in "${brew[@]}"; do
+      case "$name" in
+        google-chrome | chromedriver | temurin) command brew install --cask "$name" ;;
+        *) command brew install "$name" ;;
+      esac
+    done
   elif [ ${#debian[@]} -gt 0 ]; then
     command -v apt-get >/dev/null || { echo "setup: please install ${debian[*]}" >&2; exit 1; }
     echo "setup: installing ${debian[*]} with apt"
@@ -158,7 +163,7 @@ elif [ "${1:-}" = apps ]; then
   python3 -c 'import ensurepip' 2>/dev/null || { debian+=(python3-venv); brew+=(python); }
   [ "$(php -m 2>/dev/null | grep -cxE 'intl|mbstring|pdo_sqlite|xml')" = 4 ] ||
     { debian+=(php-cli php-intl php-mbstring php-sqlite3 php-xml); brew+=(php); }
-elif [ "${1:-}" = bundle ]; then
+elif [ "${1:-}" = bundle ] || [ "${1:-}" = package ]; then
   need npm "nodejs npm" node
 fi
 install_packages
@@ -171,6 +176,7 @@ case "${1:-}" in
     scripts/setup-apps.sh
     plugin-sdk/setup.sh
     ;;
+  package) install_npm packaging "the MCPB packer" ;;
   demos) install_django ;;
   fuzz) install_tool cargo-fuzz cargo install --quiet --locked --debug --root .tools cargo-fuzz ;;
   release)

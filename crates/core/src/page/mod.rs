@@ -98,6 +98,7 @@ struct State {
     /// The frames that the agent has been shown, and so is told about.
     shown: HashSet<String>,
     activity: Activity,
+    pdf_sizes: view::pdf_sizes::PdfSizes,
     dialog: Option<Dialog>,
     chooser: Option<FileChooser>,
     drag: Option<Value>,

@@ -11,8 +11,8 @@ use tabwright_recorder::options::{Format, Options};
 use tabwright_recorder::render::{Ffmpeg, render};
 
 use crate::{
-    BUTTON, MAGENTA, RED, SIZE, Take, WHITE, decode, ffmpeg, find, marker, near, options, page,
-    probe,
+    BUTTON, MAGENTA, RED, SIZE, Take, WHITE, decode, ffmpeg, find, is_built_without, marker, near,
+    options, page, probe,
 };
 
 #[test]
@@ -27,11 +27,17 @@ fn every_format_is_as_long_as_the_clock_and_shows_a_change_on_time() {
         (Format::Webm, 30, "vp9"),
         (Format::Gif, 30, "gif"),
     ] {
+        if format == Format::Webm && is_built_without("libvpx") {
+            continue;
+        }
         let rendered = take.render(&Options { format, fps, ..options() });
         let info = probe(&rendered.video_path);
         let seconds: f64 = info["format"]["duration"].as_str().unwrap().parse().unwrap();
         assert!((seconds - 2.34).abs() < 0.1, "{format:?} lasts {seconds}");
         assert_eq!(info["streams"][0]["codec_name"], codec);
+        let tags = ["color_space", "color_primaries", "color_transfer"]
+            .map(|tag| &info["streams"][0][tag]);
+        assert!(format != Format::Mp4 || tags == ["bt709"; 3], "{tags:?}");
         let frames = decode(&rendered);
         assert!(find(&frames[9], RED).is_none() && find(&frames[10], RED).is_some(), "{format:?}");
         assert!(
@@ -117,6 +123,9 @@ fn flat_colours_of_an_odd_viewport_are_within_four_levels() {
         (0..7).map(|i| (Rect::new(183.0 * i as f64, 0.0, 183.0, 657.0), colours[i])).collect();
     let take = Take::new(200, |writer| writer.frame(0, &page([1281, 657], &stripes), [1281, 657]));
     for (window, format) in [(false, Format::Mp4), (true, Format::Mp4), (true, Format::Webm)] {
+        if format == Format::Webm && is_built_without("libvpx") {
+            continue;
+        }
         let rendered = take.render(&Options { size: None, window, format, ..options() });
         assert_eq!((rendered.width, rendered.height), (1920, if window { 1080 } else { 984 }));
         let frame = &decode(&rendered)[1];

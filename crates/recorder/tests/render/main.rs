@@ -43,16 +43,22 @@ fn options() -> Options {
     options
 }
 
-/// Where the ffmpeg under test is. The one on the `PATH` always judges what it made.
-fn search_path() -> Option<std::ffi::OsString> {
-    let folder = std::env::var_os("TABWRIGHT_TEST_FFMPEG_FOLDER");
-    let path = std::env::var_os("PATH")?;
-    std::env::join_paths(folder.map(Into::into).into_iter().chain(std::env::split_paths(&path)))
-        .ok()
+fn ffmpeg() -> Ffmpeg {
+    Ffmpeg::find(std::env::var_os("PATH").as_deref()).expect("ffmpeg")
 }
 
-fn ffmpeg() -> Ffmpeg {
-    Ffmpeg::find(search_path().as_deref()).expect("ffmpeg")
+/// Set by `./x test-ffmpeg` to the folder of the system's ffmpeg, while another version is first on the `PATH`.
+const JUDGE_FOLDER: &str = "TABWRIGHT_TEST_JUDGE_FOLDER";
+
+/// The ffmpeg or ffprobe that makes a test's input and reads its output.
+fn judge(program: &str) -> Command {
+    Command::new(PathBuf::from(std::env::var_os(JUDGE_FOLDER).unwrap_or_default()).join(program))
+}
+
+/// The system's ffmpeg must have every encoder. Old builds from conda-forge lack those for WebM.
+fn is_built_without(encoder: &str) -> bool {
+    std::env::var_os(JUDGE_FOLDER).is_some()
+        && ffmpeg().check().is_err_and(|error| error.to_string().contains(encoder))
 }
 
 impl Take {
@@ -94,7 +100,7 @@ impl Take {
 }
 
 fn run(program: &str, video: &Path, args: &str) -> Vec<u8> {
-    let output = Command::new(program)
+    let output = judge(program)
         .args(["-v", "error", "-i"])
         .arg(video)
         .args(args.split(' '))

@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
 use tabwright_pixels::Rgba;
 
 use crate::edits::three_clicks;
 use crate::scripted::PLAIN;
-use crate::{MAGENTA, SIZE, decode_at, find, probe, run};
+use crate::{MAGENTA, SIZE, decode_at, find, is_built_without, judge, probe, run};
 
 const ESPEAK: &str = "[recording]\nspeech_command = ['espeak-ng', '--stdin', '-w', '{output}']";
 
@@ -34,13 +33,15 @@ fn speech_starts_with_its_caption_and_the_video_makes_room_for_it() {
     let take = three_clicks();
     fs::write(take.file("config.toml"), ESPEAK).unwrap();
     let tone = "-v error -f lavfi -i sine=duration=4 -af adelay=700".split(' ');
-    assert!(
-        Command::new("ffmpeg").args(tone).arg(take.file("a tone.mp3")).status().unwrap().success()
-    );
+    assert!(judge("ffmpeg").args(tone).arg(take.file("a tone.mp3")).status().unwrap().success());
     let long = "--help is not an option here and $(neither) is this but it takes far longer to say than the step takes to do";
     let captions = json!([{ "at": "First", "say": long }, { "at": "step 2", "text": "A caption of another width" }, { "at": "Second", "audio": "a tone.mp3" }]);
     take.edit(json!({ "narrate": true, "captions": captions, "title": { "text": "Title", "seconds": 1 } }));
     for name in ["out.mp4", "out.webm"] {
+        if name == "out.webm" && is_built_without("libopus") {
+            assert!(take.run(name, &PLAIN).unwrap_err().to_string().contains("ffmpeg failed"));
+            continue;
+        }
         let video = take.run(name, &PLAIN).unwrap();
         let (frames, cues, sounds) =
             (decode_at(&video, 30, SIZE), take.subtitles(), sounds(&video));

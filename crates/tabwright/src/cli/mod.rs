@@ -43,7 +43,11 @@ enum Own {
     #[command(flatten)]
     Relay(tabwright_relay::Command),
     /// Drive a small local app, and print each step and reply
-    Demo,
+    Demo {
+        /// Only serve the app, on this port of 127.0.0.1, for you or an agent to drive
+        #[arg(long, value_name = "PORT")]
+        serve: Option<u16>,
+    },
     Render(tabwright_recorder::RenderCommand),
     /// Write, test, install, list and check site adapters
     #[command(subcommand)]
@@ -210,7 +214,8 @@ async fn run_own(catalog: &[Tool], own: Own, given: &ArgMatches) -> Result<ExitC
         }
         Own::Relay(command) => say(command.run(&Home::from_env()?).await?),
         Own::Flow(command) => return flow::run(command, catalog, given.get_one("session")).await,
-        Own::Demo => demo::run().await?,
+        Own::Demo { serve: Some(port) } => demo::serve(port).await?,
+        Own::Demo { serve: None } => demo::run().await?,
         Own::Render(render) => {
             let hosting = tabwright_core::Hosting::Standalone;
             let service = Service::new(Home::from_env()?, hosting, crate::extensions());

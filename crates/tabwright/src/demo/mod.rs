@@ -46,13 +46,27 @@ impl Scratch {
     }
 }
 
-pub async fn run() -> Result<()> {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(Error::internal)?;
+/// Returns the app's address.
+async fn start_app(port: u16) -> Result<String> {
+    let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.map_err(|cause| {
+        Error::new(Code::IoError, format!("cannot listen on port {port}: {cause}")).hint("Choose another port.")
+    })?;
     let url = format!("http://{}/", listener.local_addr().map_err(Error::internal)?);
     let app = axum::Router::new()
         .route("/", get(Html(include_str!("app.html"))))
         .route("/orders", post(|order: String| async { order }));
     tokio::spawn(axum::serve(listener, app).into_future());
+    Ok(url)
+}
+
+pub async fn serve(port: u16) -> Result<()> {
+    say(format!("The demo app is at {}. Ctrl-C stops it.", start_app(port).await?));
+    tabwright_core::platform::asked_to_quit().await;
+    Ok(())
+}
+
+pub async fn run() -> Result<()> {
+    let url = start_app(0).await?;
     let scratch = Scratch::new(Arc::new(Caller::here("demo".into(), false)))?;
     let outcome = drive(&scratch, &url).await;
     scratch.close().await;

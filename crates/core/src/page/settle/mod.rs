@@ -44,7 +44,10 @@ struct Started {
 
 impl Page {
     pub(crate) fn record(&self, event: ActivityEvent) {
-        self.state.lock().activity.apply(event, Instant::now());
+        let mut state = self.state.lock();
+        state.pdf_sizes.apply(&event);
+        state.activity.apply(event, Instant::now());
+        drop(state);
         self.changes.notify();
     }
 

@@ -5,6 +5,7 @@ pub(crate) mod diff;
 pub mod outline;
 mod pdf;
 pub(crate) mod pdf_process;
+pub(super) mod pdf_sizes;
 pub(crate) mod picture;
 pub(crate) mod screenshot;
 pub(crate) mod table;

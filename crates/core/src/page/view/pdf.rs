@@ -38,6 +38,11 @@ fn remark_on(why: Unreadable) -> Result<&'static str> {
     }
 }
 
+fn too_big() -> Error {
+    Error::new(Code::LimitExceeded, "the PDF is over the limit of 64 MiB")
+        .hint("Read its pages with screenshot.")
+}
+
 fn as_text(pages: &[PageText]) -> String {
     let one = |(index, page): (usize, &PageText)| {
         let text = match page.text.trim() {
@@ -106,16 +111,15 @@ impl Frame {
 
     async fn viewer_bytes(self: &Arc<Self>) -> Result<Result<Vec<u8>, Unreadable>> {
         let deadline = Instant::now() + VIEWER_TIMEOUT;
-        let (mut bytes, mut size) = (Vec::new(), 0);
+        let (page, mut bytes, mut size) = (self.page()?, Vec::new(), 0);
         loop {
-            match self.guarded(self.ask_viewer(bytes.len(), size)).await? {
-                ViewerAnswer::Block { total, .. } if total > MAX_PDF_BYTES => {
-                    return Err(Error::new(
-                        Code::LimitExceeded,
-                        "the PDF is over the limit of 64 MiB",
-                    )
-                    .hint("Read its pages with screenshot."));
-                }
+            let answer = tokio::select! {
+                biased;
+                () = page.changes.until(|| page.pdf_bytes_received(&self.id) > MAX_PDF_BYTES as u64) => return Err(too_big()),
+                answer = self.guarded(self.ask_viewer(bytes.len(), size)) => answer?,
+            };
+            match answer {
+                ViewerAnswer::Block { total, .. } if total > MAX_PDF_BYTES => return Err(too_big()),
                 ViewerAnswer::Block { total, base64 } if !base64.is_empty() => {
                     BASE64_STANDARD.decode_vec(base64, &mut bytes).map_err(Error::internal)?;
                     size = total;
@@ -161,6 +165,13 @@ impl Page {
         let mut frames = self.frames();
         frames.retain(|frame| frame.parent.as_deref() == Some(id));
         frames
+    }
+
+    /// The file is read by a frame inside the viewer, which is inside the frame that shows it.
+    fn pdf_bytes_received(&self, showing: &str) -> u64 {
+        let readers =
+            self.child_frames(showing).into_iter().flat_map(|viewer| self.child_frames(&viewer.id));
+        readers.map(|reader| self.state.lock().pdf_sizes.read_by(&reader.id)).max().unwrap_or(0)
     }
 
     /// The frames that show a PDF, and the frames inside them, which are Chrome's own.

@@ -16,8 +16,15 @@ const MAX_CHARS = 200;
 const MAX_COMPARED = 500;
 const MAX_ELEMENTS_TO_NEIGHBOUR = 40;
 
-/** @param {Element | null | undefined} el */
-const wordsOf = (el) => squash(el?.textContent?.slice(0, 10 * MAX_CHARS) ?? "").slice(0, MAX_CHARS);
+/** The start of its text. `textContent` would copy all of it, which may be a whole page.
+ * @param {Element | null | undefined} el */
+function wordsOf(el) {
+  const texts = el && document.createTreeWalker(el, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION);
+  let start = "";
+  while (start.length < 10 * MAX_CHARS && texts?.nextNode())
+    start += /** @type {Text} */ (texts.currentNode).substringData(0, 10 * MAX_CHARS - start.length);
+  return squash(start).slice(0, MAX_CHARS);
+}
 
 /** What an element with no name shows. A field's is its value, which is never kept. @param {Element} el */
 export function ownWords(el) {

@@ -2,14 +2,6 @@
 
 const VIEWER_ORIGIN = "chrome-extension://mhjfbmdgcfjbbpaeojofohoefgiehjai";
 const BLOCK_BYTES = 4 << 20;
-const MAX_PDF_BYTES = 64 << 20;
-
-/** Bytes, from a size as the viewer shows it, such as `640 MB` or `1,2 Go`. 0 if it is in other units.
- * @param {string} shown */
-function shownSize(shown) {
-  const [, number = "0", unit] = /^([\d.,]+)\s*([MG])/.exec(shown) ?? [];
-  return Math.round(parseFloat(number.replace(",", ".")) * 2 ** (unit === "G" ? 30 : 20));
-}
 
 /** The bytes from `offset` on, or why there are none, as JSON. @param {number} offset @param {number} total Once known. */
 export async function readPdfBlock(offset, total) {
@@ -18,9 +10,6 @@ export async function readPdfBlock(offset, total) {
   const viewer = document.querySelector("pdf-viewer");
   if (viewer?.shadowRoot?.querySelector("viewer-password-dialog")) return JSON.stringify("locked");
   if (viewer?.loadState_ !== "success") return JSON.stringify(viewer?.loadState_ === "failed" ? "damaged" : "loading");
-  // Chrome copies the whole file before it gives the first block, which takes seconds for a huge one.
-  const roughSize = shownSize(viewer.documentMetadata_?.fileSize ?? "");
-  if (!offset && roughSize > 2 * MAX_PDF_BYTES) return JSON.stringify({ block: { total: roughSize, base64: "" } });
   // The first block has a size of Chrome's choosing.
   const size = Math.min(BLOCK_BYTES, total - offset);
   const block = await viewer.pluginController_.getSaveDataBlock?.("ORIGINAL", offset, size);
