@@ -134,6 +134,16 @@ export function isPdf() {
   return document.contentType === "application/pdf";
 }
 
+/** The start of `textContent`, without a copy of the rest, which may be a whole page.
+ * @param {Element} el @param {number} chars */
+export function startOfText(el, chars) {
+  const texts = document.createTreeWalker(el, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION);
+  let start = "";
+  while (start.length < chars && texts.nextNode())
+    start += /** @type {Text} */ (texts.currentNode).substringData(0, chars - start.length);
+  return start;
+}
+
 /** The element that has the keyboard. */
 export function focusedElement() {
   let el = document.activeElement;

@@ -1,6 +1,6 @@
 // Accessible names, after the W3C accessible name computation.
 import { ariaOf } from "./aria.js";
-import { UNDRAWN, contentOf, isPassword, isPlain, squash } from "./flat-tree.js";
+import { UNDRAWN, contentOf, isPassword, isPlain, squash, startOfText } from "./flat-tree.js";
 import { generatedName } from "./generated-text.js";
 import { NAMED_BY_CONTENT, hasAuthorName, roleOf, valueOf } from "./roles.js";
 
@@ -41,7 +41,9 @@ export function nameOf(el, role, display) {
 
 /** @param {Element} el @param {string} role */
 function isShortPlain(el, role) {
-  return (role === "clickable" || role === "generic") && squash(el.textContent ?? "").length <= SHORT_TEXT;
+  const isShort = (/** @type {string} */ text) => squash(text).length <= SHORT_TEXT;
+  const mayBeShort = role === "clickable" || (role === "generic" && isShort(startOfText(el, 10 * SHORT_TEXT)));
+  return mayBeShort && isShort(el.textContent ?? "");
 }
 
 /** @param {Element} el */

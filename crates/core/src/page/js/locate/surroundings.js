@@ -1,5 +1,5 @@
 // What stands round an element. It is the evidence by which the element is found again on a page that has changed.
-import { closest, hasMoreThan, isEditable, isVisible, parentOf, squash } from "../dom/flat-tree.js";
+import { closest, hasMoreThan, isEditable, isVisible, parentOf, squash, startOfText } from "../dom/flat-tree.js";
 import { nameOf } from "../dom/names.js";
 import { hasAuthorName, roleOf } from "../dom/roles.js";
 import { isInSight } from "../dom/sight.js";
@@ -16,15 +16,8 @@ const MAX_CHARS = 200;
 const MAX_COMPARED = 500;
 const MAX_ELEMENTS_TO_NEIGHBOUR = 40;
 
-/** The start of its text. `textContent` would copy all of it, which may be a whole page.
- * @param {Element | null | undefined} el */
-function wordsOf(el) {
-  const texts = el && document.createTreeWalker(el, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION);
-  let start = "";
-  while (start.length < 10 * MAX_CHARS && texts?.nextNode())
-    start += /** @type {Text} */ (texts.currentNode).substringData(0, 10 * MAX_CHARS - start.length);
-  return squash(start).slice(0, MAX_CHARS);
-}
+/** @param {Element | null | undefined} el */
+const wordsOf = (el) => (el ? squash(startOfText(el, 10 * MAX_CHARS)).slice(0, MAX_CHARS) : "");
 
 /** What an element with no name shows. A field's is its value, which is never kept. @param {Element} el */
 export function ownWords(el) {
