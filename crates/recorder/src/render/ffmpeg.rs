@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::ChildStdin;
+use std::process::{ChildStdin, Command, Stdio};
 use std::sync::OnceLock;
 use std::thread::JoinHandle;
 
@@ -20,14 +20,14 @@ use crate::{Error, Result};
 pub const X264: &str = "-c:v libx264 -preset superfast -qp 21 -bf 0 -x264-params no-dct-decimate=1:weightp=0:scenecut=0:partitions=none";
 const VP9: &str =
     "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -tune-content screen -crf 26 -b:v 0";
-const BT709: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc bt709";
+const BT709: &str = "-color_range mpeg -colorspace bt709 -color_primaries bt709 -color_trc bt709";
 const TO_RGB: &str =
     "scale=in_color_matrix=bt709:in_range=tv:flags=accurate_rnd+full_chroma_int,format=bgra";
 /// The version that brought an option, the option, and what earlier versions take in its place.
 const OLDER_SPELLINGS: [(Version, &str, &str); 7] = [
     ((5, 1), "-fps_mode", "-vsync"),
     ((4, 3), ":force_divisible_by=2", ",scale=trunc(iw/2)*2:trunc(ih/2)*2"),
-    ((3, 4), "-enc_time_base:v", "-time_base:v"),
+    ((3, 4), "-enc_time_base:v 1/", "-r "),
     ((3, 2), "=stats_mode=single", ""),
     ((3, 2), "new=1:", ""),
     ((3, 0), "-protocol_whitelist file ", ""),
@@ -89,7 +89,7 @@ impl Ffmpeg {
     }
 
     fn printed_by(&self, flag: &str) -> String {
-        let ran = std::process::Command::new(&self.program).args(["-hide_banner", flag]).output();
+        let ran = Command::new(&self.program).args(["-hide_banner", flag]).output();
         ran.map(|ran| String::from_utf8_lossy(&ran.stdout).into()).unwrap_or_default()
     }
 
@@ -133,7 +133,10 @@ impl Ffmpeg {
     }
 
     fn command(&self, args: &str) -> FfmpegCommand {
-        let mut command = FfmpegCommand::new_with_path(&self.program);
+        // The crate's own constructor sets a log level that versions before 4.0 refuse.
+        let mut command = Command::new(&self.program);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = FfmpegCommand::from(command);
         command
             .args(["-hide_banner", "-v", "error", "-y"])
             .args(self.for_this_version(args).split(' '));

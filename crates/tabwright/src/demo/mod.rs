@@ -49,7 +49,8 @@ impl Scratch {
 /// Returns the app's address.
 async fn start_app(port: u16) -> Result<String> {
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.map_err(|cause| {
-        Error::new(Code::IoError, format!("cannot listen on port {port}: {cause}")).hint("Choose another port.")
+        Error::new(Code::IoError, format!("cannot listen on port {port}: {cause}"))
+            .hint("Choose another port.")
     })?;
     let url = format!("http://{}/", listener.local_addr().map_err(Error::internal)?);
     let app = axum::Router::new()
