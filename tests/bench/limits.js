@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { Client } from "./client.js";
@@ -40,16 +40,31 @@ function paddedPdf(size) {
   return Buffer.concat([Buffer.from(head), Buffer.alloc(size, " "), Buffer.from(tail)]);
 }
 
+/** A map with one mapping, and a source of `size` bytes. @param {number} size */
+function paddedSourceMap(size) {
+  const head = '{"version":3,"sources":["big.js"],"names":[],"mappings":"AAAA","sourcesContent":["';
+  return Buffer.concat([Buffer.from(head), Buffer.alloc(size, "word "), Buffer.from('"]}')]);
+}
+
 const server = createServer((request, response) => {
   const [path, size] = (request.url ?? "").split("?");
   const [type, body] = {
     "/file.pdf": () => ["application/pdf", paddedPdf(Number(size))],
+    "/mapped": () => ["text/html", `<script src="/app.js?${size}"></script>`],
+    "/app.js": () => ["text/javascript", `throw new Error("deep")\n//# sourceMappingURL=/app.map?${size}`],
+    "/app.map": () => ["application/json", paddedSourceMap(Number(size))],
     "/body": () => ["text/plain", Buffer.alloc(Number(size), "word ")],
   }[path]?.() ?? ["text/html", "<input id=field><input id=folder type=file webkitdirectory><p id=text></p>"];
   response.writeHead(200, { "content-type": type }).end(body);
 });
 await once(server.listen(0, "127.0.0.1").unref(), "listening");
 const origin = `http://127.0.0.1:${server.address().port}`;
+
+/** @param {string} name @param {string} text */
+function saved(name, text) {
+  writeFileSync(join(work, name), text);
+  return join(work, name);
+}
 
 const words = (size) => `"word ".repeat(${Math.floor(size / 5)})`;
 const script = (expression) => ["evaluate", { expression, timeout_ms: 600000 }];
@@ -98,6 +113,32 @@ const LIMITS = {
   ],
   "stored value": [4 * MI, (size) => [["kv_set", { namespace: "n", key: "k", value: "x".repeat(size) }]]],
   secret: [64 * 1024, (size) => [["extract_secret", { name: "big", expression: `"k".padEnd(${size}, "0123456789")` }]]],
+  "HAR files": [
+    32 * MI - MARGIN,
+    (size) => {
+      const response = { status: 200, content: { text: "x".repeat(size) } };
+      const entries = [{ request: { method: "GET", url: `${origin}/recorded` }, response }];
+      const path = saved("replay.har", JSON.stringify({ log: { entries } }));
+      const replay = (n) => ["mock_network", { action: "replay", path, url: `**/${"recorded".slice(0, n)}*` }];
+      return (size > 32 * MI ? [1] : [1, 2, 3, 4]).map(replay);
+    },
+  ],
+  "source map": [
+    64 * MI - MARGIN,
+    (size) => [
+      ["navigate", { url: `${origin}/mapped?${size}`, observe: "none" }],
+      ["get_console_log", {}],
+    ],
+  ],
+  "flow's rows": [
+    16 * MI - MARGIN,
+    (size) => [
+      ["start_flow", {}],
+      ["fill", { selector: "#field", value: "first" }],
+      ["save_flow", { name: "fill", params: { text: "first" } }],
+      ["run_flow", { name: "fill", rows: saved("rows.csv", `text,remark\nsecond,${"x".repeat(size)}\n`) }],
+    ],
+  ],
   "JavaScript adapter": [
     MI,
     (size) => [["register_adapter", { origin, name: "big", description: "d", js_code: "async () => 1".padEnd(size) }]],
@@ -113,7 +154,8 @@ async function attempt(client, name, times) {
   for (const call of calls) await client.call(...call);
   const started = performance.now();
   const refusal = await client.call(tool, args).then(
-    () => null,
+    // Past this limit the call succeeds, and warns.
+    ({ text }) => (name === "source map" && text.includes("64 MiB") ? "limit_exceeded" : null),
     (error) => error.message.slice(0, 300),
   );
   return { refusal, ms: Math.round(performance.now() - started) };

@@ -66,3 +66,23 @@ fn a_har_is_replayed_in_order_without_the_server() {
     assert_eq!(site.requests("/api/stock").len(), 2);
     assert_eq!(fetch(&agent, "/api/stock?page=2"), r#"200 yes {"left":3}"#);
 }
+
+#[test]
+fn the_next_daemon_goes_on_replaying_without_the_file() {
+    let (site, agent) = (Site::new().with_page("/", "<p>Shop"), Rig::new().mcp());
+    agent.go(&site.url("/"));
+    let request = json!({ "method": "GET", "url": site.url("/api/stock") });
+    let entry = json!({ "request": request, "response": { "status": 200, "content": { "text": "seven" } } });
+    let path = agent.rig.work().join("shop.har");
+    std::fs::write(&path, json!({ "log": { "entries": [entry] } }).to_string()).unwrap();
+    agent.ok("mock_network", json!({ "action": "replay", "path": path, "url": "**/api/**" }));
+    agent.ok("mock_network", json!({ "action": "abort", "url": "**/ads" }));
+    std::fs::remove_file(path).unwrap();
+
+    let daemon =
+        agent.rig.cli(&["daemon", "status", "--json"]).json()["pid"].as_u64().unwrap() as u32;
+    kill(daemon);
+    eventually("the daemon ends", || !is_running(daemon));
+    eventually("the session is back", || !agent.call("get", json!({ "what": "title" })).is_error);
+    assert_has!(fetch(&agent, "/api/stock"), "seven");
+}

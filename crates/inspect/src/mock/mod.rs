@@ -3,6 +3,7 @@
 mod recorded;
 mod rule;
 mod sets;
+mod stored;
 
 use std::sync::Arc;
 
@@ -67,10 +68,10 @@ fn checked(call: &Call, mut mock: Mock) -> Result<Rule> {
         }
         _ => Vec::new(),
     };
-    Ok(Rule { mock, recorded })
+    Ok(Rule { mock, recorded: recorded.into(), replies_key: rule::new_replies_key() })
 }
 
-fn describe(Rule { mock, recorded }: &Rule) -> Value {
+fn describe(Rule { mock, recorded, .. }: &Rule) -> Value {
     let replies = Some(recorded.len()).filter(|count| *count > 0);
     let method = mock.method.as_deref().unwrap_or("any");
     let mut rule = json!({ "action": mock.action, "url": mock.url, "method": method, "delay_ms": mock.delay_ms, "once": mock.once, "replies": replies });

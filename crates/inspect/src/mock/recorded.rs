@@ -1,6 +1,7 @@
 //! The replies of a HAR file, for a rule that plays them again.
 
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ const MAX_BYTES: u64 = 32 << 20;
 const DROPPED_HEADERS: [&str; 4] =
     ["content-encoding", "content-length", "transfer-encoding", "set-cookie"];
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Recorded {
     method: String,
     /// This and `sent` are masked, so that they match whether or not the file was.
@@ -24,7 +25,7 @@ pub struct Recorded {
     pub headers: Vec<(String, String)>,
     body_base64: String,
     #[serde(skip)]
-    is_used: bool,
+    is_used: AtomicBool,
 }
 
 fn comparable(url: &str) -> String {
@@ -64,21 +65,24 @@ pub fn read(call: &Call, path: &str, glob: &UrlGlob) -> Result<Vec<Recorded>> {
 }
 
 /// Equal requests get their replies in order, and the last repeats. A body counts where a recorded one is the same.
-pub fn answer(recorded: &mut [Recorded], paused: &PausedRequest) -> Option<Recorded> {
+pub fn answer<'a>(recorded: &'a [Recorded], paused: &PausedRequest) -> Option<&'a Recorded> {
     let (url, sent) = (
         comparable(&paused.request.url),
         mask::body(paused.request.post_data.as_deref().unwrap_or_default()),
     );
     let mut fitting: Vec<_> = recorded
-        .iter_mut()
+        .iter()
         .filter(|entry| entry.method == paused.request.method && entry.url == url)
         .collect();
     if fitting.iter().any(|entry| entry.sent != fitting[0].sent) {
         fitting.retain(|entry| entry.sent == sent);
     }
-    let next = fitting.iter().position(|entry| !entry.is_used).or(fitting.len().checked_sub(1))?;
-    fitting[next].is_used = true;
-    Some(fitting[next].clone())
+    let next = fitting
+        .iter()
+        .position(|entry| !entry.is_used.load(Ordering::Relaxed))
+        .or(fitting.len().checked_sub(1))?;
+    fitting[next].is_used.store(true, Ordering::Relaxed);
+    Some(fitting[next])
 }
 
 impl Recorded {
@@ -120,7 +124,7 @@ impl Recorded {
             status: if status == 304 { 200 } else { status as u16 },
             headers,
             body_base64,
-            is_used: false,
+            is_used: false.into(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! One rule of `mock_network`, and what it does to a request.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,8 +47,15 @@ pub struct Mock {
 pub struct Rule {
     #[serde(flatten)]
     pub mock: Mock,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub recorded: Vec<Recorded>,
+    /// Earlier releases stored these in the rule. They are now stored under `replies_key`.
+    #[serde(default, skip_serializing)]
+    pub recorded: Arc<Vec<Recorded>>,
+    #[serde(default = "new_replies_key")]
+    pub replies_key: String,
+}
+
+pub fn new_replies_key() -> String {
+    format!("{:016x}", fastrand::u64(..))
 }
 
 pub fn is_valid_header((name, value): &(String, String)) -> bool {
@@ -136,7 +144,7 @@ impl Mock {
 
 impl Rule {
     /// `None` if the rule has nothing for this request, so that an older one may.
-    pub fn verdict(&mut self, paused: &PausedRequest) -> Option<Verdict> {
+    pub fn verdict(&self, paused: &PausedRequest) -> Option<Verdict> {
         let mock = &self.mock;
         let (status, mut headers, body) = match mock.action {
             _ if !mock.applies_to(paused) => return None,
@@ -157,7 +165,7 @@ impl Rule {
             }
             // Browsers cache preflights, so a recording often lacks them.
             Action::Replay if preflighted_method(paused).is_some() => (200, Vec::new(), Vec::new()),
-            Action::Replay => recorded::answer(&mut self.recorded, paused)
+            Action::Replay => recorded::answer(&self.recorded, paused)
                 .map(|entry| (entry.status, entry.headers.clone(), entry.body()))?,
             Action::Delay | Action::Change | Action::List | Action::Clear => {
                 return Some(Verdict::Pass);

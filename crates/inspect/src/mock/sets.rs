@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabwright_core::base::LogFailure;
 use tabwright_core::tab::{Interceptor, PausedRequest, RealReply, Verdict};
-use tabwright_core::{Error, Hosting, Result, Service, Session, Tab};
-use tabwright_store::Table;
+use tabwright_core::{Hosting, Result, Service, Session, Tab};
 
 use super::rule::{Action, Rule, preflighted_method};
+use super::stored::StoredMocks;
 
 /// By session.
 #[derive(Default)]
@@ -23,15 +22,8 @@ pub struct MockSets(Mutex<HashMap<String, Arc<MockSet>>>);
 #[derive(Default)]
 struct MockSet(Mutex<Vec<Rule>>);
 
-fn stored(service: &Service) -> Option<Table<Vec<Rule>>> {
-    service
-        .opened_store()
-        .filter(|_| service.hosting() == Hosting::Daemon)
-        .map(|store| store.table("mocks"))
-}
-
 fn save(session: &Session, rules: &Vec<Rule>) -> Result<()> {
-    Ok(stored(Service::of(session)).map_or(Ok(()), |table| table.put("", &session.id, rules))?)
+    StoredMocks::of(Service::of(session)).map_or(Ok(()), |stored| stored.save(&session.id, rules))
 }
 
 /// Removes a rule that has fired, if it was to fire once.
@@ -58,24 +50,10 @@ impl MockSets {
     }
 
     pub async fn load(&self, service: &Service) -> Result<()> {
-        /// Version 0.1.0 kept the mocks in core's record of a session, which drops them when it is next written.
-        #[derive(Serialize, Deserialize)]
-        struct SessionRecord {
-            #[serde(default)]
-            mocks: Vec<Rule>,
-        }
-
         if service.hosting() != Hosting::Daemon {
             return Ok(());
         }
-        let records: Table<SessionRecord> = service.store().await?.table("sessions");
-        let Some(table) = stored(service) else { return Ok(()) };
-        for (id, SessionRecord { mocks }) in records.list("")? {
-            if !mocks.is_empty() && table.get("", &id)?.is_none() {
-                table.put("", &id, &mocks)?;
-            }
-        }
-        for (id, mocks) in table.list("")? {
+        for (id, mocks) in StoredMocks::load(service).await? {
             *self.set_of(&id).0.lock() = mocks;
         }
         Ok(())
@@ -108,8 +86,8 @@ impl MockSets {
 
     pub fn forget(&self, session: &Session) {
         self.0.lock().remove(&session.id);
-        if let Some(table) = stored(Service::of(session)) {
-            table.delete("", &session.id).map_err(Error::from).or_log("forget a session's mocks");
+        if let Some(stored) = StoredMocks::of(Service::of(session)) {
+            stored.forget(&session.id).or_log("forget a session's mocks");
         }
     }
 }
@@ -129,7 +107,7 @@ impl Interceptor for MockSet {
         let (verdict, delay_ms) = {
             let mut rules = self.0.lock();
             let fired = rules
-                .iter_mut()
+                .iter()
                 .enumerate()
                 .rev()
                 .find_map(|(at, rule)| Some((at, rule.verdict(paused)?)));
