@@ -46,13 +46,16 @@ function paddedSourceMap(size) {
   return Buffer.concat([Buffer.from(head), Buffer.alloc(size, "word "), Buffer.from('"]}')]);
 }
 
+/** Made before the timed call that fetches it, as making one takes seconds. */
+let sourceMap = Buffer.alloc(0);
+
 const server = createServer((request, response) => {
   const [path, size] = (request.url ?? "").split("?");
   const [type, body] = {
     "/file.pdf": () => ["application/pdf", paddedPdf(Number(size))],
     "/mapped": () => ["text/html", `<script src="/app.js?${size}"></script>`],
     "/app.js": () => ["text/javascript", `throw new Error("deep")\n//# sourceMappingURL=/app.map?${size}`],
-    "/app.map": () => ["application/json", paddedSourceMap(Number(size))],
+    "/app.map": () => ["application/json", sourceMap],
     "/body": () => ["text/plain", Buffer.alloc(Number(size), "word ")],
   }[path]?.() ?? ["text/html", "<input id=field><input id=folder type=file webkitdirectory><p id=text></p>"];
   response.writeHead(200, { "content-type": type }).end(body);
@@ -125,10 +128,13 @@ const LIMITS = {
   ],
   "source map": [
     64 * MI - MARGIN,
-    (size) => [
-      ["navigate", { url: `${origin}/mapped?${size}`, observe: "none" }],
-      ["get_console_log", {}],
-    ],
+    (size) => {
+      sourceMap = paddedSourceMap(size);
+      return [
+        ["navigate", { url: `${origin}/mapped?${size}`, observe: "none" }],
+        ["get_console_log", {}],
+      ];
+    },
   ],
   "flow's rows": [
     16 * MI - MARGIN,
