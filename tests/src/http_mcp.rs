@@ -130,7 +130,7 @@ impl HttpClient {
         if self.headers.iter().any(|(_, value)| value == STATELESS) {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": STATELESS,
-                "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
+                "io.modelcontextprotocol/clientCapabilities": {},
             });
         }
         let request =

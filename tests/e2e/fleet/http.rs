@@ -78,7 +78,7 @@ fn each_client_has_its_own_session_and_a_named_one_outlasts_the_server() {
         );
     }
 
-    // A stateless client cannot be asked a question, so the answer is no.
+    // This client cannot put a question to its user, so the answer is no.
     Ran::of(rig.command().args(["secret", "set", "npm"]), "npm-0123456789").ok();
     let refusal =
         clients[2].call("use_secret", json!({ "name": "npm", "command": ["cat"] })).unwrap_err();

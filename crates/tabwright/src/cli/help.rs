@@ -64,7 +64,10 @@ pub fn overview(root: &Command, catalog: &[Tool]) -> String {
         page += &format!("{line}\n");
     }
     page + "\nOptions:
-  --session <ID>, -t, --tab <ID>        Use that session or tab instead of the current one
-  --workspace <NAME>, --group <NAME>    Use that workspace's or group's tab
-  -h, --help, -V, --version             Print this help, or the version\n"
+      --session <ID>      The session to use instead of the current one
+  -t, --tab <ID>          The tab to use instead of the current one
+      --workspace <NAME>  Use that workspace's tab
+      --group <NAME>      Use that group's tab
+  -h, --help              Print help
+  -V, --version           Print the version\n"
 }
