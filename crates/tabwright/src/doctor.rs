@@ -124,13 +124,16 @@ async fn chrome_version(scratch: Scratch, profile: &str) -> Result<u32> {
 fn report_ffmpeg() {
     let mut caller = Caller::here("doctor".into(), true);
     platform::complete_environment(&mut caller.env);
-    match Ffmpeg::find(caller.var("PATH").map(OsStr::new)).and_then(|ffmpeg| ffmpeg.check()) {
-        Ok(found) => say(format!("ok    ffmpeg   {found}")),
-        Err(cause) => say(format!(
-            "warn  ffmpeg   {}. Only videos need it: `brew install ffmpeg` or `sudo apt install ffmpeg`.",
-            cause.to_string().trim_start_matches("ffmpeg failed: ")
-        )),
-    }
+    let checked =
+        Ffmpeg::find(caller.var("PATH").map(OsStr::new)).and_then(|ffmpeg| ffmpeg.check());
+    let fault = match checked {
+        Ok(found) => return say(format!("ok    ffmpeg   {found}")),
+        Err(tabwright_recorder::Error::Ffmpeg(lack)) => lack,
+        Err(other) => other.to_string(),
+    };
+    say(format!(
+        "warn  ffmpeg   {fault}. Only videos need it: `brew install ffmpeg` or `sudo apt install ffmpeg`."
+    ));
 }
 
 async fn daemon() -> Result<String> {

@@ -64,7 +64,7 @@ impl FileAccess<'_> {
             return Ok(real);
         }
         let roots = FileRoots::of(self.caller, self.config);
-        if !roots.contain(&real) && Path::new(path).is_relative() && !path.starts_with("~/") {
+        if Path::new(path).is_relative() && !path.starts_with("~/") && !roots.contain(&real) {
             real = locate(roots.base().unwrap_or(&self.caller.cwd).join(path))?;
         }
         if is_inside(&real, self.home.path()) {

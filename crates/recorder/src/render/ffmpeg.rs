@@ -154,7 +154,7 @@ impl Ffmpeg {
         sound: Option<&Path>,
         video: &Path,
     ) -> Result<(Process, Frames)> {
-        // From version 8 on, a video gets its colour tags from its input's frames, whatever the output is told.
+        // In version 9, a video gets its colour tags from its input's frames, whatever the output is told.
         let mut command = self
             .command(&format!("-probesize 32 -fpsprobesize 0 -threads 1 {BT709} -f ivf -i pipe:0"));
         let keyframes = "-force_key_frames expr:gte(t,n_forced*8)";

@@ -138,9 +138,14 @@ fn command(catalog: &[Tool], in_full: &dyn Fn(&str) -> bool) -> Command {
 pub fn main() -> ExitCode {
     let catalog = Service::catalog(crate::extensions());
     let words: Vec<_> = std::env::args_os().collect();
-    let command = command(&catalog, &|name| words.iter().any(|word| word == name));
-    let overview = help::overview(&command, &catalog);
-    let matches = match command.override_help(overview).try_get_matches() {
+    let root = || command(&catalog, &|name| words.iter().any(|word| word == name));
+    // clap returns help as an error, so a command that runs never pays for the overview.
+    let parse_with_overview = |_| {
+        let root = root();
+        let overview = help::overview(&root, &catalog);
+        root.override_help(overview).try_get_matches()
+    };
+    let matches = match root().try_get_matches().or_else(parse_with_overview) {
         Ok(matches) => matches,
         Err(problem) => return print::usage(&problem),
     };

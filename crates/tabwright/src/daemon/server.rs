@@ -140,9 +140,9 @@ impl Daemon {
                     connection.send(ToClient::Done { id, output });
                 }
                 (Ok(ToDaemon::Stop), caller) => {
-                    caller
-                        .as_ref()
-                        .map(|caller| self.stopped_by.get_or_init(|| caller.client.clone()));
+                    if let Some(caller) = caller {
+                        self.stopped_by.get_or_init(|| caller.client.clone());
+                    }
                     self.stop.cancel();
                 }
                 (Ok(ToDaemon::HandOver), _) => self.hand_over.cancel(),

@@ -27,8 +27,8 @@ fn variables(entry: &Value) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The entry's `args`, with the flags that follow `mcp` in the `earlier` ones.
-fn arguments(earlier: Vec<String>) -> Vec<String> {
-    let flags = earlier.into_iter().skip_while(|word| word != "mcp").skip(1);
+fn arguments(earlier: &[String]) -> Vec<String> {
+    let flags = earlier.iter().skip_while(|word| *word != "mcp").skip(1).cloned();
     ["mcp".into()].into_iter().chain(flags).collect()
 }
 
@@ -52,7 +52,7 @@ fn in_json(text: &str, servers: &str, entry: &Value) -> Result<(String, String),
     }
     let earlier_args: Vec<String> =
         serde_json::from_value(earlier["args"].clone()).unwrap_or_default();
-    let args = arguments(earlier_args.clone());
+    let args = arguments(&earlier_args);
     if args != earlier_args {
         set("args", args.into());
     }
@@ -94,11 +94,12 @@ fn in_toml(text: &str, servers: &str, entry: &Value) -> Result<(String, String),
     let words = own.get("args").and_then(Item::as_array).into_iter().flatten();
     let earlier_args: Vec<String> =
         words.filter_map(|word| word.as_str().map(String::from)).collect();
-    let args = toml_edit::Array::from_iter(arguments(earlier_args.clone()));
+    let args = arguments(&earlier_args);
+    let list = toml_edit::Array::from_iter(&args);
     let mut shown =
-        format!("[{servers}.{NAME}]\ncommand = {}\nargs = {args}", toml_edit::value(command));
-    if arguments(earlier_args.clone()) != earlier_args {
-        own.insert("args", toml_edit::value(args));
+        format!("[{servers}.{NAME}]\ncommand = {}\nargs = {list}", toml_edit::value(command));
+    if args != earlier_args {
+        own.insert("args", toml_edit::value(list));
     }
     for (name, value) in variables(entry) {
         let env = inside(own, "env")?;

@@ -41,8 +41,9 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let is_in_cache = own.components().any(|part| part.as_os_str() == "_npx");
     let program = if is_in_cache { home.path().join("bin/tabwright") } else { own.clone() };
     let (mut changes, mut has_failed) = (Vec::new(), false);
+    let variables = variables(&user, &home);
     for client in chosen(options.client, &user)? {
-        match plan(client, &user, &program, &variables(&user, &home)) {
+        match plan(client, &user, &program, &variables) {
             Ok(change) => changes.extend(change),
             Err(error) => {
                 say(format!("{}: {}. {}\n", client.title(), error.message, error.hint));

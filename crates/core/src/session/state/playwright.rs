@@ -164,10 +164,9 @@ fn read_origin(part: &Part<'_>) -> Result<(String, Shared)> {
     Ok((origin_of(&origin.text()?).ok_or_else(|| origin.wrong("an http or https origin"))?, shared))
 }
 
-/// The whole file is checked before any of it is used.
 type State = (Vec<Cookie>, BTreeMap<String, Shared>);
 
-/// Also names the parts of the file that we cannot restore.
+/// The whole file is checked before any of it is used. Also names the parts of it that we cannot restore.
 pub fn read(bytes: &[u8]) -> Result<(State, Vec<&'static str>)> {
     let text = text::decode_file(bytes).ok_or_else(|| {
         Error::invalid("the storage-state file is not UTF-8 text").hint("Save it as UTF-8.")
