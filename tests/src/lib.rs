@@ -36,7 +36,11 @@ pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
 /// For the tests' own servers, which no proxy could reach.
 fn http() -> &'static reqwest::Client {
     static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
-        reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
+        tabwright_core::base::http::client_builder()
+            .no_proxy()
+            .pool_max_idle_per_host(0)
+            .build()
+            .unwrap()
     });
     &CLIENT
 }

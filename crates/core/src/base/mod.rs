@@ -8,6 +8,7 @@ mod error;
 mod file_roots;
 pub(crate) mod files;
 mod home;
+pub mod http;
 mod ids;
 pub mod mask;
 pub mod platform;

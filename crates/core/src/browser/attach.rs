@@ -84,7 +84,7 @@ impl Attached {
             socket: String,
         }
         let origin = url.origin().ascii_serialization();
-        let client = reqwest::Client::builder()
+        let client = crate::base::http::client_builder()
             .no_proxy()
             .timeout(Duration::from_secs(10))
             .build()

@@ -59,6 +59,7 @@ impl Transport {
             TcpStream::connect((uri.host().unwrap_or("").trim_matches(['[', ']']), port)).await?;
         // Commands are small and sent in bursts, which Nagle's algorithm would hold up by a round trip.
         stream.set_nodelay(true)?;
+        crate::base::http::prepare_tls();
         // A full-page screenshot is far over the default limits.
         let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
         let (socket, _) = async_tungstenite::tokio::client_async_tls_with_config(

@@ -18,7 +18,7 @@ use crate::{Call, Reply, Result, Service, Session, Tab};
 
 impl Cdp {
     #[deprecated(note = "use `send`")]
-    pub fn command<C: chromiumoxide::Command>(
+    pub fn command<C: chromiumoxide_types::Command>(
         &self,
         command: C,
     ) -> impl Future<Output = Result<C::Response>> + use<C> {

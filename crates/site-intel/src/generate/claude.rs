@@ -40,7 +40,7 @@ impl Claude {
             .ok()
             .filter(|url| ["http", "https"].contains(&url.scheme()))
             .ok_or_else(|| failed("ANTHROPIC_BASE_URL is not an http or https address".into()))?;
-        let mut http = reqwest::Client::builder()
+        let mut http = tabwright_core::base::http::client_builder()
             .read_timeout(TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .user_agent(concat!("tabwright/", env!("CARGO_PKG_VERSION")));

@@ -43,7 +43,7 @@ impl Grid {
     pub fn at(endpoint: &Endpoint) -> Result<Option<Self>> {
         let Some(options) = endpoint.grid.clone() else { return Ok(None) };
         // A redirect would take the headers to another host. The socket goes through no proxy, so neither does this.
-        let client = reqwest::Client::builder()
+        let client = crate::base::http::client_builder()
             .redirect(reqwest::redirect::Policy::none())
             .no_proxy()
             .default_headers(endpoint.headers())

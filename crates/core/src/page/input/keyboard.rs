@@ -1,12 +1,9 @@
 //! Trusted key events.
 
-use chromiumoxide::keys::KeyDefinition;
 use std::time::SystemTime;
 
-use chromiumoxide::keys::USKEYBOARD_LAYOUT;
-
-use super::editing_commands;
 use super::typing::Focus;
+use super::{editing_commands, us_layout};
 use crate::base::{Error, Result, platform};
 use crate::cdp::input::DispatchKeyEvent;
 use crate::page::{Actor, Deed, Element, Failure, Input, Page, Performed};
@@ -56,14 +53,6 @@ pub(crate) enum ClipboardKey {
     Paste,
 }
 
-/// The table lists a digit or a sign twice, and the keypad's is not the one meant.
-fn defined(test: impl Fn(&KeyDefinition) -> bool) -> Option<&'static KeyDefinition> {
-    USKEYBOARD_LAYOUT
-        .iter()
-        .filter(|known| test(known))
-        .min_by_key(|known| known.code.starts_with("Numpad"))
-}
-
 impl Chord {
     /// `Enter`, `Control+a`, `Cmd+Shift+K`, `Control++`.
     pub fn parse(source: &str) -> Result<Self> {
@@ -103,17 +92,15 @@ impl Chord {
             ("up" | "down" | "left" | "right", _) => &format!("Arrow{name}"),
             _ => name,
         };
-        let known = defined(|known| known.key.eq_ignore_ascii_case(name))
-            .or_else(|| defined(|known| known.code.eq_ignore_ascii_case(name)));
         let unknown = || {
             Error::invalid(format!("`{name}` is not a key"))
                 .hint("Use a name such as Enter, Tab, ArrowDown or a. For text, use type_text.")
         };
-        let known = known.filter(|_| !name.is_empty()).ok_or_else(unknown)?;
+        let known = us_layout::find(name).ok_or_else(unknown)?;
         Ok(Self {
             modifiers,
-            key: known.key.into(),
-            code: known.code,
+            key: known.key.clone(),
+            code: &known.code,
             key_code: known.key_code,
             is_mac,
         })
@@ -123,12 +110,12 @@ impl Chord {
     pub fn typing(c: char) -> Self {
         let key = if c == '\n' { "Enter".into() } else { c.to_string() };
         let unshifted = SHIFTED.find(c).map_or(key.as_str(), |at| &UNSHIFTED[at..=at]);
-        let known = defined(|known| known.key == unshifted);
+        let known = us_layout::find(unshifted);
         let needs_shift = c.is_ascii_uppercase() || SHIFTED.contains(c);
         Self {
             modifiers: if needs_shift { SHIFT } else { 0 },
             key,
-            code: known.map_or("", |k| k.code),
+            code: known.map_or("", |k| &k.code),
             key_code: known.map_or(0, |k| k.key_code),
             is_mac: false,
         }

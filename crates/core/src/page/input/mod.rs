@@ -22,6 +22,7 @@ mod slider;
 mod touch;
 mod typing;
 mod upload;
+mod us_layout;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
