@@ -18,8 +18,8 @@ setup *what:
     @scripts/setup.sh "$@"
 
 # Drive a small local app, and print each step and reply
-demo: setup
-    cargo build --locked --workspace
+demo: (setup "compiler")
+    @scripts/build-demo.sh
     @"${CARGO_TARGET_DIR:-target}/debug/tabwright" demo
 
 # Lint, then run every test, or those that match a filter

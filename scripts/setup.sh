@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, and says what it installs. With `test`, also what only the tests need.
+# With `compiler`, only what a build needs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -125,7 +126,7 @@ install_miniwob() {
 }
 
 need cc build-essential ""
-has_browser || need chromium "chromium fonts-liberation" google-chrome
+[ "${1:-}" = compiler ] || has_browser || need chromium "chromium fonts-liberation" google-chrome
 
 case "${1:-}" in test | render | demos) need ffmpeg ffmpeg ffmpeg ;; esac
 case "${1:-}" in soak) need ps procps "" ;; fuzz) need c++ g++ "" ;; esac
