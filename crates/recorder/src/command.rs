@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tabwright_core::{Config, Error, Home, Result};
+use tabwright_core::{Caller, Config, Error, Home, Result, platform};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Settings, default_options};
@@ -76,11 +76,13 @@ impl RenderCommand {
         let mut options = default_options(config)?;
         let (request, output) = (self.request(), self.output.as_deref());
         let product = request.product(output)?;
+        let mut caller = Caller::here("render".into(), true);
+        platform::complete_environment(&mut caller.env);
         let job = Job {
             path: request.apply(&mut options, &product, &folder, output)?,
             edits: self.edits.as_deref().map(Edits::read).transpose()?.unwrap_or_default(),
             speech_command: Settings::of(config)?.speech_command.clone(),
-            search_path: std::env::var_os("PATH"),
+            search_path: caller.var("PATH").map(Into::into),
             folder,
             product,
             options,
