@@ -207,3 +207,23 @@ fn a_cancelled_batch_takes_no_further_step_and_a_cancelled_script_is_ended() {
     assert_eq!(agent.json("kv_list", json!({ "namespace": "n" })), json!([]));
     assert_lacks!(agent.rig.cli(&["audit"]).ok(), "kv_set");
 }
+
+#[test]
+fn a_fill_that_a_stuck_page_hears_too_late_does_not_move_its_focus() {
+    let (site, agent) = open("<input aria-label=Name onfocus=saw('focus')>");
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let released = parking_lot::Mutex::new(released);
+    site.route("/held", move |_| {
+        let _ = released.lock().recv();
+        Response::page("")
+    });
+    let field = agent.find("Name");
+    agent.eval("setTimeout(() => { const wait = new XMLHttpRequest(); wait.open('GET', '/held', false); wait.send() }, 200)");
+    eventually("the page is stuck", || !site.requests("/held").is_empty());
+    let late = within_a_second(&agent, "fill", json!({ "selector": field, "value": "Ada" }));
+    assert_eq!(late.code(), "timeout");
+    drop(release);
+    assert_has!(agent.snapshot(), "Name");
+    assert_eq!(agent.eval("document.activeElement.localName"), "body");
+    assert!(site.saw().is_empty());
+}

@@ -70,6 +70,25 @@ fn a_value_that_does_not_fit_is_refused_and_changes_nothing() {
 }
 
 #[test]
+fn a_fill_by_ref_makes_the_same_checks_as_one_by_selector() {
+    let (site, agent) = open(
+        r#"<body oninput="saw(event.target.value)"><input aria-label=Short maxlength=3><input aria-label=Off disabled>
+        <input aria-label=Pin type=password><ul><li><b id=order>Order 1</b> <input aria-label=Note></ul>"#,
+    );
+    let [short, off, pin, note] = ["Short", "Off", "Pin", "Note"].map(|name| agent.find(name));
+    let refused = |selector: &str, code| {
+        let args = json!({ "selector": selector, "value": "abcd", "timeout_ms": 2000 });
+        agent.refused("fill", args, code)
+    };
+    assert_has!(refused(&short, "not_actionable"), "at most 3");
+    assert_has!(refused(&off, "not_actionable"), "disabled");
+    agent.eval("order.textContent = 'Order 2'");
+    refused(&note, "stale_ref");
+    assert!(!agent.fill(&pin, "8642").contains("8642"));
+    assert_eq!(site.saw(), ["8642"]);
+}
+
+#[test]
 fn a_page_that_undoes_the_input_is_found_out() {
     let (_site, agent) = open(
         r#"<input id=fixed oninput="value='locked'"><input id=mask oninput="value=value.replace(/^(\d{3})(\d+)$/,'($1) $2')">

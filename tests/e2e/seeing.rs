@@ -57,6 +57,19 @@ fn old_and_odd_markup_can_be_used() {
 }
 
 #[test]
+fn a_heading_in_a_button_is_said_once_and_its_links_can_be_used() {
+    let (site, agent) = open(
+        r##"<details><summary>New <h3>Plans for <a href=#t onclick="saw('link')">teams</a></h3></summary></details>
+        <button aria-label=Open><h3>Prices for <a href=#s>schools</a></h3></button>"##,
+    );
+    let view = agent.snapshot();
+    assert_eq!(view.matches("Plans for teams").count(), 1, "{view}");
+    assert_has!(view, r#"button "New Plans for teams""#, r#"heading "Prices for schools""#);
+    agent.click(&agent.find(r#"link "teams""#));
+    assert_eq!(site.saw(), ["link"]);
+}
+
+#[test]
 fn a_stuck_frame_holds_up_nothing_else() {
     let site = Site::new()
         .with_page("/", "<button onclick=saw('main')>Main</button><iframe src=$OTHER/stuck></iframe>")

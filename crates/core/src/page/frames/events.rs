@@ -92,6 +92,9 @@ impl Page {
         cdp.post(target::SetAutoAttach::holding(None));
         if kind != TargetKind::Worker {
             cdp.post(page::Enable {});
+            if self.settings.is_unattended {
+                cdp.post(page::SetInterceptFileChooserDialog { enabled: true });
+            }
             cdp.post(runtime::EnableLog {});
             cdp.post(page::EnableInspector {});
             if !self.hooks_token.is_empty() {

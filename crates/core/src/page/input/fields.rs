@@ -6,15 +6,18 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::slider::SliderRange;
+use super::typing::Begun;
 use super::{Attempt, EngineAnswer, Typing, no_effect, or_retry, unsuitable};
-use crate::base::{LogFailure, Result};
+use crate::base::{Code, LogFailure, Result};
 use crate::page::locate::element::Described;
 use crate::page::{
-    Actor, Confirmation, Deed, Element, Failure, FilledAs, Performed, Symptom, Unsuitable,
+    Actor, Confirmation, Deed, Element, Failure, FilledAs, Performed, Selector, Symptom, Unsuitable,
 };
 
 /// How long a page that sets its state later, as frameworks do, gets to show it.
 pub(super) const EFFECT_TIMEOUT: Duration = Duration::from_secs(1);
+/// A page that is slower than this to hear the question is asked again, step by step.
+const DIRECT_FILL_WINDOW_MS: i64 = 250;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,6 +65,15 @@ impl Element {
 impl Actor<'_> {
     /// Replaces what a field of any kind holds.
     pub async fn fill(self, selector: &str, typing: Typing<'_>) -> Result<Performed, Failure> {
+        if let Typing::Text(text) = typing {
+            match Box::pin(self.fill_directly(selector, text)).await {
+                Ok(Some(performed)) => return Ok(performed),
+                Err(failure) if failure.code() != Code::StaleRef => {
+                    return Err(Box::pin(self.blame_prompt(failure)).await);
+                }
+                _ => {}
+            }
+        }
         let attempt = |element: Element, number| async move {
             let (control, field) = element.field().await?;
             let text = self.text_for(typing, &control, &field).await?;
@@ -101,6 +113,37 @@ impl Actor<'_> {
             Ok(Ok(Deed::Filled { target: control.target(), entered, shown }.with(confirmation)))
         };
         Ok(self.act(selector, attempt).await?.1)
+    }
+
+    /// Most fills are of a native text field by its ref, which one question can find, check and focus.
+    /// `None` for any other, and if something is in the way.
+    async fn fill_directly(
+        self,
+        selector: &str,
+        given: &str,
+    ) -> Result<Option<Performed>, Failure> {
+        let Selector::Ref(reference) = Selector::parse(selector)? else { return Ok(None) };
+        let (Some((frame, id)), Ok(text), false) =
+            (self.page.look_up(reference), self.text_as_typed(given), self.is_filmed())
+        else {
+            return Ok(None);
+        };
+        let beginning = async {
+            frame.learn_holders().await?;
+            let args =
+                json!([id, *text, jiff::Timestamp::now().as_millisecond() + DIRECT_FILL_WINDOW_MS]);
+            frame.ask::<Option<(Described, Field, EngineAnswer<Begun>)>>("beginFilling", args).await
+        };
+        let Some((control, field, EngineAnswer::Done(begun))) = self.in_time(beginning).await?
+        else {
+            return Ok(None);
+        };
+        let control = control.within(&frame);
+        let filled = self.replace_selection(&control, begun, &text, field.password).await?;
+        let entered = Typing::Text(given).entered_in(&field);
+        Ok(filled.ok().map(|(shown, confirmation)| {
+            Deed::Filled { target: control.target(), entered, shown }.with(confirmation)
+        }))
     }
 
     /// Gives each box of a one-time code its character. The page may send its form at the last one.

@@ -110,8 +110,12 @@ impl Actor<'_> {
                 control.ask::<serde::de::IgnoredAny>("mask", json!([])).await?;
                 Ok(secret)
             }
-            Typing::Text(text) => Ok(self.sensitive.expand(text)?.replace("\r\n", "\n").into()),
+            Typing::Text(text) => self.text_as_typed(text),
         }
+    }
+
+    pub(super) fn text_as_typed(self, text: &str) -> Result<Zeroizing<String>> {
+        Ok(self.sensitive.expand(text)?.replace("\r\n", "\n").into())
     }
 
     pub(super) async fn begin_typing(
@@ -155,9 +159,18 @@ impl Actor<'_> {
         text: &str,
         hide: bool,
     ) -> Result<Attempt<(FilledAs, Confirmation)>, Failure> {
-        let frame = &control.frame;
         let begun = or_retry!(self.begin_typing(control, text, true).await?);
-        let at = SystemTime::now();
+        self.replace_selection(control, begun, text, hide).await
+    }
+
+    pub(super) async fn replace_selection(
+        self,
+        control: &Element,
+        begun: Begun,
+        text: &str,
+        hide: bool,
+    ) -> Result<Attempt<(FilledAs, Confirmation)>, Failure> {
+        let (frame, at) = (&control.frame, SystemTime::now());
         let pasted = begun.is_editor
             && (text.contains('\n') || (begun.is_drawn_apart && !text.is_empty()))
             && !hide

@@ -36,8 +36,11 @@ struct FileInput {
 }
 
 impl Page {
-    /// While it is on, a file chooser is reported to us and not shown to the person.
+    /// While it is on, a file chooser is reported to us and not shown to the person. With no person it is always on.
     pub(crate) fn intercept_file_choosers(&self, enabled: bool) {
+        if self.settings.is_unattended {
+            return;
+        }
         for target in self.targets() {
             target.post(cdp::page::SetInterceptFileChooserDialog { enabled });
         }

@@ -193,6 +193,13 @@ impl Page {
         .into())
     }
 
+    /// The document that a ref belongs to and its id there, if that is one of this page's present documents.
+    pub(crate) fn look_up(&self, reference: u64) -> Option<(Arc<Frame>, u32)> {
+        self.settings.refs.look_up(reference).filter(|(frame, _)| {
+            frame.page().is_ok_and(|page| std::ptr::eq(&*page, self)) && !frame.is_retired()
+        })
+    }
+
     /// The element that a ref was given for, or the only one that has taken its place.
     async fn resolve(&self, reference: u64) -> Result<Element, Failure> {
         #[derive(Deserialize)]
@@ -201,12 +208,7 @@ impl Page {
             live: bool,
             now: Option<Described>,
         }
-        let of_this_page = |frame: &Frame| {
-            frame.page().is_ok_and(|page| std::ptr::eq(&*page, self)) && !frame.is_retired()
-        };
-        let Some((frame, id)) =
-            self.settings.refs.look_up(reference).filter(|(frame, _)| of_this_page(frame))
-        else {
+        let Some((frame, id)) = self.look_up(reference) else {
             return Err(self
                 .interruption()
                 .map_or(Refusal::UnknownRef { reference }.into(), Failure::Error));

@@ -18,7 +18,7 @@ export function controlOf(el) {
 }
 
 /** @param {Element} el @returns {el is HTMLInputElement | HTMLTextAreaElement} */
-function isTextField(el) {
+export function isTextField(el) {
   if (el instanceof HTMLInputElement) return /^(text|search|email|password|tel|url|number)$/.test(el.type);
   return el instanceof HTMLTextAreaElement;
 }

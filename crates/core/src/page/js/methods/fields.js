@@ -2,17 +2,18 @@
 import { offerPaste } from "../dom/editor.js";
 import { focusedElement, isWithin } from "../dom/flat-tree.js";
 import { activity, catchUp } from "../dom/mutations.js";
+import { surfaceOf } from "../dom/surfaces.js";
 import { acted, actOn, cornersOf, describeTarget, elementFor, outward } from "../host/elements.js";
 import { describe } from "../input/aim.js";
 import { awaitClipboardEvent, copySelection, pasteAtCaret, takeClipboardText } from "../input/clipboard.js";
 import { codeBoxesFrom } from "../input/code-boxes.js";
-import { beginTyping, commit, controlOf, fieldState, fieldText } from "../input/fields.js";
+import { beginTyping, commit, controlOf, fieldState, fieldText, isTextField } from "../input/fields.js";
 import { approachField, drawnField } from "../input/filming.js";
 import { disarm, guard } from "../input/guard.js";
 import { beginChoosing, endChoosing, listState, scrollList } from "../input/lists.js";
 import { chooseOptions, setValue, thumbOf } from "../input/native-values.js";
 import { selectWords } from "../input/selection.js";
-import { acknowledge, entries } from "../locate/refs.js";
+import { acknowledge, entries, isIntact } from "../locate/refs.js";
 import { watchField } from "../outcome/late-change.js";
 import { noteInsertion } from "../settle/quiet.js";
 import { nextTask } from "../settle/schedule.js";
@@ -30,12 +31,36 @@ let list = null;
 /** @param {number} id */
 const listFor = (id) => (list?.isConnected ? list : (list = redrawn(id)));
 
+/** @param {number} id */
+function field(id) {
+  const control = controlOf(elementFor(id));
+  watchField(control);
+  return [describeTarget(control), fieldState(control)];
+}
+
+/** @param {number} id @param {string} text @param {boolean} replace */
+async function beginTypingInto(id, text, replace) {
+  const el = actOn(id);
+  if (replace) noteInsertion(el);
+  const begun = await beginTyping(el, text, replace);
+  catchUp();
+  acted.changes = activity.count;
+  return "box" in begun ? { ...begun, points: cornersOf(begun.box) } : begun;
+}
+
 export const fieldMethods = {
-  /** @param {number} id */
-  field(id) {
-    const control = controlOf(elementFor(id));
-    watchField(control);
-    return [describeTarget(control), fieldState(control)];
+  field,
+  beginTyping: beginTypingInto,
+  /** `field` and `beginTyping` in one call. Null, with nothing done, unless the ref is as it was seen and stands for a
+   * native text field that takes the whole text.
+   * @param {number} id @param {string} text
+   * @param {number} latestMs A page that was stuck until after this time must not move its focus for a call given up. */
+  async beginFilling(id, text, latestMs) {
+    if (Date.now() > latestMs) return null;
+    const entry = entries[id - 1];
+    const el = entry.el;
+    if (!el || !isTextField(el) || surfaceOf(el) || codeBoxesFrom(el).length || !isIntact(entry)) return null;
+    return [...field(id), await beginTypingInto(id, text, true)];
   },
   /** @param {number} id */
   codeBoxes: (id) => codeBoxesFrom(elementFor(id)).map((box) => describe(box)),
@@ -50,15 +75,6 @@ export const fieldMethods = {
   fieldCorners(id) {
     const box = drawnField(elementFor(id)).getBoundingClientRect();
     return box.width > 0 ? cornersOf(box) : null;
-  },
-  /** @param {number} id @param {string} text @param {boolean} replace */
-  async beginTyping(id, text, replace) {
-    const el = actOn(id);
-    if (replace) noteInsertion(el);
-    const begun = await beginTyping(el, text, replace);
-    catchUp();
-    acted.changes = activity.count;
-    return "box" in begun ? { ...begun, points: cornersOf(begun.box) } : begun;
   },
   /** @param {number} id @param {string} text */
   paste(id, text) {

@@ -96,6 +96,11 @@ export function prune(line, hasRef) {
       child.role === "clickable" &&
       !child.name &&
       !child.children.length;
+    const isOwnHeading = (/** @type {Line} */ child) =>
+      child.role === "heading" && !child.value && child.states.length <= 1 && line.name.includes(child.name);
+    // A button's heading is in its name, which leaves only the links in that heading to tell of.
+    if (line.role === "button")
+      line.children = line.children.flatMap((child) => (isOwnHeading(child) ? child.children : child));
     line.children = line.children.filter((child) => !repeats(child) && !isOwnPart(child));
   }
   const [only] = line.children.length === 1 ? line.children : [];
