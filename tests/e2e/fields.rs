@@ -110,6 +110,26 @@ fn a_page_that_undoes_the_input_is_found_out() {
 }
 
 #[test]
+fn a_fill_by_ref_tells_what_the_page_made_of_it_and_sends_one_change() {
+    let (site, agent) = open(
+        r#"<body onchange="saw(event.target.value)"><input aria-label=Plain>
+        <input aria-label=Masked oninput="setTimeout(() => value = value.replace(/^(\d{3})/, '($1) '))">
+        <input aria-label=Undone onchange="with (new MessageChannel) port1.onmessage = () => this.value = 'locked', port2.postMessage(0)">
+        <input aria-label=Asking onchange="alert('Sure?')">"#,
+    );
+    let [plain, masked, undone, asking] =
+        ["Plain", "Masked", "Undone", "Asking"].map(|name| agent.find(name));
+    agent.fill(&plain, "Ada");
+    assert_has!(agent.fill(&masked, "5550142"), "wrote it as \"(555) 0142\"");
+    assert_has!(
+        agent.refused("fill", json!({ "selector": undone, "value": "new" }), "no_effect"),
+        "\"locked\""
+    );
+    assert_eq!(site.saw(), ["Ada", "(555) 0142", "new"]);
+    assert_has!(agent.fill(&asking, "yes"), "Sure?");
+}
+
+#[test]
 fn editors_that_draw_later_are_waited_for_and_numbers_keep_their_meaning() {
     let (_site, agent) = open(
         r#"<div contenteditable onbeforeinput="setTimeout(() => this.textContent = event.data, 80); return false">old</div>

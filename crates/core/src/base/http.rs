@@ -2,6 +2,10 @@
 
 /// rustls must be told its provider before the first connection. One that is already chosen stays.
 pub(crate) fn prepare_tls() {
+    #[expect(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but aws-lc takes minutes to build"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 

@@ -29,7 +29,7 @@ pub fn defang(text: &str) -> Cow<'_, str> {
     let fake = |inner: &str| {
         inner.contains("(page-written") || (!inner.is_ascii() && inner.contains(['_', '＿']))
     };
-    if !(text.contains("<<<") || text.contains(['＜', '‹', '〈'])) {
+    if !["<<<", "＜", "‹", "〈"].iter().any(|mark| text.contains(mark)) {
         return text;
     }
     let broken = FRAME.replace_all(&text, |found: &regex::Captures| match fake(&found[1]) {
@@ -41,7 +41,7 @@ pub fn defang(text: &str) -> Cow<'_, str> {
 
 /// Drops characters that draw nothing and could hide text, unless a script or an emoji needs them.
 pub fn drop_invisible(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || !text.chars().any(is_invisible) {
+    if text.is_ascii() || !text.chars().any(|c| !c.is_ascii() && is_invisible(c)) {
         return Cow::Borrowed(text);
     }
     let chars: Vec<char> = text.chars().collect();

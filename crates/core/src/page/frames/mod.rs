@@ -21,7 +21,7 @@ use crate::base::{Code, Error, Result};
 use crate::cdp::runtime::{CallArgument, RemoteObject};
 use crate::cdp::{self, Cdp, Complaint, mend_surrogates};
 
-const CREATE_ENGINE: &str = include_str!("../../../bundles/engine.js");
+static CREATE_ENGINE: &str = include_str!("../../../bundles/engine.js");
 
 /// How long a frame other than the main one may keep a view waiting, and how long once it has done so.
 const INNER_FRAME_TIMEOUT: Duration = Duration::from_secs(2);
