@@ -43,6 +43,12 @@ test("text that changes only words needs no frame", async () => {
   assert.equal(await framesAfterInsertion("note.firstChild.data = value", true), 0);
 });
 
+test("a script element that comes or goes needs no frame, but another element does", async () => {
+  const comeAndGo = (tag) => `note.appendChild(document.createElement('${tag}')).remove()`;
+  assert.equal(await framesAfterInsertion(comeAndGo("script"), true), 0);
+  assert.equal(await framesAfterInsertion(comeAndGo("b"), true), 1);
+});
+
 test("a frame is waited for if the page asks for a frame or a timer, or changes its shape", async () => {
   assert.equal(await framesAfterInsertion("requestAnimationFrame(() => {})", true), 1);
   assert.equal(await framesAfterInsertion("setTimeout(() => {}, 1e6)", true), 1);

@@ -119,7 +119,7 @@ function note(records) {
     if (last?.at !== now) rhythm.set(target, { at: now, run: last && now - last.at < 120 ? last.run + 1 : 0 });
     const ticks = (last?.run ?? 0) >= 30;
     if (!ticks) activity.count++;
-    if (attributeName || holdsElement(record.addedNodes) || holdsElement(record.removedNodes)) {
+    if (attributeName || hasShape(record.addedNodes) || hasShape(record.removedNodes)) {
       if (!ticks) activity.reshapes++;
       activity.reshapedAt = now;
     }
@@ -132,8 +132,8 @@ function note(records) {
   if (records.length) for (const watcher of watchers) watcher(records);
 }
 
-/** @param {NodeList} nodes */
-function holdsElement(nodes) {
-  for (const node of nodes) if (node instanceof Element) return true;
+/** Loaders and trackers add and remove scripts all the time, and those take no room. @param {NodeList} nodes */
+function hasShape(nodes) {
+  for (const node of nodes) if (node instanceof Element && node.localName !== "script") return true;
   return false;
 }
