@@ -262,9 +262,9 @@ fn a_render_reports_progress_blocks_nothing_and_can_be_cancelled() {
     assert_has!(refused("fps", json!(24), "invalid_arguments"), "30 or 60");
     assert_has!(refused("path", json!("a.avi"), "invalid_arguments"), ".mp4, .webm or .gif");
     refused("path", json!("../outside.mp4"), "file_access_denied");
-    let missing =
-        agent.rig.with_env("PATH", agent.rig.work().to_str().unwrap()).cli(&["render", &id]);
-    assert_has!(missing.stderr, "ffmpeg is not on PATH", "brew install ffmpeg");
+    let with_bare_path = agent.rig.with_env("PATH", agent.rig.work().to_str().unwrap());
+    let rendered = with_bare_path.cli(&["render", &id, "--size", "320x180"]);
+    assert!(rendered.ok().trim().ends_with("video.mp4"));
 
     agent.rig.configure("[recording]\nformat = 'GIF'\n[overlay]\nposition = 'top'");
     assert!(

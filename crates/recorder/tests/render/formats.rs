@@ -233,7 +233,12 @@ fn a_cancelled_or_failed_render_keeps_the_earlier_video_and_leaves_nothing_behin
     assert!(attempt(&ffmpeg(), 20).contains("cancelled"));
 
     let bin = tempfile::tempdir().unwrap();
-    assert!(matches!(Ffmpeg::find(Some(bin.path().as_os_str())), Err(Error::NoFfmpeg)));
+    let Err(missing @ Error::NoFfmpeg) = Ffmpeg::find(Some(bin.path().as_os_str())) else {
+        panic!("an empty folder has an ffmpeg");
+    };
+    let told = tabwright_core::Error::from(missing);
+    assert_eq!(told.message, "ffmpeg is not on PATH");
+    assert!(told.hint.contains("brew install ffmpeg"));
     for (script, words) in
         [("echo No space left on device >&2; exit 1", "No space left"), ("exit 0", "has 0 frames")]
     {
